@@ -5,12 +5,11 @@ from django.contrib import admin, messages
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.html import format_html
 
-from alerts.admin.base import PersonalAdmin, ShowsRefusals, dollars, signed_percent
+from alerts.admin.base import ShowsRefusals, dollars, signed_percent
 from competitions import lifecycle
 from competitions.models import Competition, Entry
-from notifications.admin.base import ReadOnly, TenantAdmin, badge, url_of
+from notifications.admin.base import PersonalAdmin, ReadOnly, TenantAdmin, badge, link, url_of
 from notifications.admin.dialogs import dialog, leave
 from notifications.infra.errors import Refused
 
@@ -52,13 +51,9 @@ class CompetitionAdmin(ShowsRefusals, TenantAdmin):
 
     @admin.display(description="Entrants", ordering="entry_count")
     def entrants(self, competition: Any) -> str:
-        return format_html(
-            '<a class="text-primary-600 dark:text-primary-500" href="{}?competition__id__exact={}">'
-            "{} (leaderboard)</a>",
-            reverse("admin:competitions_entry_changelist"),
-            competition.pk,
-            f"{competition.entry_count:,}",
-        )
+        query = {"competition__id__exact": competition.pk}
+        url = reverse("admin:competitions_entry_changelist", query=query)
+        return link(url, f"{competition.entry_count:,} (leaderboard)")
 
     def save_model(self, request: HttpRequest, row: Competition, form: Any, change: bool) -> None:
         lifecycle.save(row, **{name: getattr(row, name) for name in form.changed_data})

@@ -9,20 +9,13 @@ from unfold.widgets import UnfoldAdminIntegerFieldWidget
 
 from learning import protection
 from learning.models import Activity, Learner, ProtectionItem, ReminderHours
-from notifications.admin.base import ReadOnly, TenantAdmin, tenants_of
+from notifications.admin.base import PersonalAdmin, ReadOnly, TenantAdmin
+from notifications.admin.scope import tenants_of
 from notifications.infra import db
 
 
-class OfRecipientsAdmin(TenantAdmin):
-    tenant_path = "recipient__tenant"
-    list_select_related = ["recipient"]
-    ordering = ["-id"]
-    search_fields = ["recipient__external_id__exact", "recipient__email__iexact"]
-    search_help_text = "A recipient's id or email"
-
-
 @admin.register(Learner)
-class LearnerAdmin(ReadOnly, OfRecipientsAdmin):
+class LearnerAdmin(ReadOnly, PersonalAdmin):
     menu_icon = "local_fire_department"
     list_display = ["recipient", "streak", "longest_streak", "last_quest_on", "items", "timezone"]
     actions = ["grant_item"]
@@ -59,7 +52,7 @@ class LearnerAdmin(ReadOnly, OfRecipientsAdmin):
 
 
 @admin.register(Activity)
-class ActivityAdmin(ReadOnly, OfRecipientsAdmin):
+class ActivityAdmin(ReadOnly, PersonalAdmin):
     menu_icon = "school"
     list_display = ["finished_at", "recipient", "kind", "external_id", "xp", "day"]
     list_filter = ["kind"]
@@ -77,7 +70,7 @@ class GrantForm(forms.ModelForm[ProtectionItem]):
 
 
 @admin.register(ProtectionItem)
-class ProtectionItemAdmin(OfRecipientsAdmin):
+class ProtectionItemAdmin(PersonalAdmin):
     menu_icon = "shield"
     form = GrantForm
     list_display = ["granted_at", "recipient", "grant_id", "used_on"]

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from alerts.api.instruments import spelled
-from notifications.admin.base import ConsoleAdmin, TenantAdmin, badge
+from notifications.admin.base import ConsoleAdmin, badge
+from notifications.admin.base import PersonalAdmin as PersonalAdmin
 from notifications.infra.errors import Refused
 
 
@@ -30,12 +31,3 @@ class ShowsRefusals(ConsoleAdmin):
             messages.error(request, refusal.problem)
             return redirect(request.get_full_path())
         return response
-
-
-class PersonalAdmin(TenantAdmin):
-    """For rows that belong to a recipient."""
-
-    tenant_path = "recipient__tenant"
-    ordering = ["-id"]
-    search_fields = ["recipient__external_id__exact", "recipient__email__iexact"]
-    search_help_text = "A recipient's id or email"

@@ -29,9 +29,7 @@ class OfInstrumentAdmin(SharedAdmin):
     search_fields = ["instrument__ticker__iexact"]
     search_help_text = "A ticker"
     ordering = ["-day", "-id"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["instrument"] if obj else []
+    readonly_once_saved = ["instrument"]
 
 
 @admin.register(Instrument)
@@ -41,10 +39,8 @@ class InstrumentAdmin(SharedAdmin):
     list_select_related = ["quote"]
     list_filter = ["is_listed"]
     search_fields = ["^ticker", "name"]
+    readonly_once_saved = ["price", "change", "volume", "quoted"]
     ordering = ["ticker"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["price", "change", "volume", "quoted"] if obj else []
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Its prices go with it, though nobody may delete them one by one.

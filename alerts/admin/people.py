@@ -6,19 +6,17 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from alerts import subscriptions
-from alerts.admin.base import PersonalAdmin, ShowsRefusals, dollars
+from alerts.admin.base import ShowsRefusals, dollars
 from alerts.models import PriceRule, VolumeRule, WatchlistEntry, WatchlistSettings
-from notifications.admin.base import TenantAdmin
+from notifications.admin.base import PersonalAdmin, TenantAdmin
 
 
 class SubscriptionAdmin(ShowsRefusals, PersonalAdmin):
     list_select_related = ["recipient", "instrument"]
+    readonly_once_saved = ["recipient", "instrument"]
     autocomplete_fields = ["instrument"]
     search_fields = [*PersonalAdmin.search_fields, "instrument__ticker__iexact"]
     search_help_text = "A recipient's id or email, or a ticker"
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["recipient", "instrument"] if obj else []
 
 
 @admin.register(WatchlistEntry)

@@ -1,25 +1,29 @@
 """What every admin page shares. Staff see only the tenants that they belong to."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path, unquote
 from django.contrib.admin.views.main import PAGE_VAR
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet, URLField
 from django.http import Http404, HttpRequest
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from notifications.admin.paging import BoundedList, BoundedPaginator
-from notifications.admin.scope import ScopedChoices, ScopedFilter, tenant_ids, tenants_of
+from notifications.admin.scope import ScopedChoices, ScopedFilter, tenant_ids
 from notifications.admin.trail import Audited
-
-__all__ = ["ConsoleAdmin", "ReadOnly", "SuperusersOnly", "TenantAdmin", "badge", "tenants_of"]
 
 
 def badge(text: object, tone: str = "") -> str:
     """`tone` is a status: `done` is green, `pending` blue, `warning` amber and `failed` red."""
     return format_html('<span class="tocsin-status {}">{}</span>', tone, text)
+
+
+def link(url: str, text: object) -> str:
+    return format_html('<a class="tocsin-link" href="{}">{}</a>', url, text)
 
 
 def url_of(row: Model, page: str = "change") -> str:
@@ -30,6 +34,7 @@ class ConsoleAdmin(ScopedChoices, Audited):
     """Audited, and quick on a long table. Use it directly for what no tenant owns."""
 
     menu_icon: ClassVar[str] = "table_rows"  # a Material Symbol; blank keeps it out of the menu
+    readonly_once_saved: ClassVar[Sequence[str]] = ()
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
@@ -40,9 +45,8 @@ class ConsoleAdmin(ScopedChoices, Audited):
     def get_paginator(
         self, request: HttpRequest, rows: QuerySet[Any], per_page: int, *args: Any, **options: Any
     ) -> BoundedPaginator:
-        page = request.GET.get(PAGE_VAR) or request.GET.get(
-            "page", ""
-        )  # a list's, or an autocomplete's
+        # An autocomplete names its page otherwise than a list does.
+        page = request.GET.get(PAGE_VAR) or request.GET.get("page", "")
         return BoundedPaginator(rows, per_page, int(page[:9]) if page.isdecimal() else 1)
 
     def get_list_display(self, request: HttpRequest) -> Any:
@@ -75,8 +79,23 @@ class ConsoleAdmin(ScopedChoices, Audited):
             options.setdefault("assume_scheme", "https")
         return super().formfield_for_dbfield(db_field, request, **options)
 
-    def row_or_404(self, request: HttpRequest, object_id: str) -> Any:
-        if (row := self.get_object(request, unquote(object_id))) is None:
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        fixed = self.readonly_once_saved if obj else ()
+        return [*super().get_readonly_fields(request, obj), *fixed]
+
+    def route(self, row: str, name: str, view: Callable[..., Any]) -> URLPattern:
+        """A further page of a row, which `url_of` finds by `name`. `row` captures its id."""
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(f"{row}/{name}/", self.admin_site.admin_view(view), name=full_name)
+
+    def require(self, request: HttpRequest, permission: str) -> None:
+        if not getattr(self, f"has_{permission}_permission")(request):
+            raise PermissionDenied
+
+    def row_or_404(self, request: HttpRequest, object_id: str | int, permission: str = "") -> Any:
+        if permission:
+            self.require(request, permission)
+        if (row := self.get_object(request, unquote(str(object_id)))) is None:
             raise Http404
         return row
 
@@ -99,6 +118,16 @@ class TenantAdmin(ConsoleAdmin):
         if self.tenant_path in ("pk", *named) or len(tenant_ids(request)) < 2:
             return filters
         return [*filters, (self.tenant_path, ScopedFilter)]
+
+
+class PersonalAdmin(TenantAdmin):
+    """For rows that belong to a recipient."""
+
+    tenant_path = "recipient__tenant"
+    list_select_related = ["recipient"]
+    ordering = ["-id"]
+    search_fields = ["recipient__external_id__exact", "recipient__email__iexact"]
+    search_help_text = "A recipient's id or email"
 
 
 class ReadOnly:

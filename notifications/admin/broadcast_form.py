@@ -9,6 +9,7 @@ from django import forms
 from django.http import HttpRequest
 from unfold import widgets
 
+from notifications.admin import refusals
 from notifications.admin.editor import EditorField, Saved
 from notifications.features.broadcasts import drafts
 from notifications.infra import tables
@@ -119,15 +120,12 @@ class BroadcastForm(forms.ModelForm[Broadcast]):
         super()._post_clean()  # type: ignore[misc]
         if self.errors:
             return
-        try:
+        with refusals.shown_on(self, _PLACES):
             drafts.write(self.instance, self.cleaned_data["message"].texts)
             self._set_time(self.cleaned_data["timing"], self.cleaned_data["moment"])
             if self.instance.audience == Broadcast.Audience.LIST:
                 self._set_list(self.cleaned_data["file"])
             drafts.check(self.instance)
-        except Refused as refusal:
-            field = _PLACES.get(refusal.field, refusal.field)
-            self.add_error(field if field in self.fields else None, refusal.problem)
 
     def _set_time(self, timing: str, wall: datetime | None) -> None:
         draft = self.instance

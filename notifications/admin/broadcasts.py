@@ -4,16 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.views.decorators.http import require_POST
 
-from notifications.admin.base import TenantAdmin, badge, tenants_of, url_of
+from notifications.admin.base import TenantAdmin, badge, url_of
 from notifications.admin.broadcast_form import BroadcastForm
+from notifications.admin.scope import tenants_of
 from notifications.features import outcomes
 from notifications.features.broadcasts import drafts, sending
 from notifications.features.broadcasts.forecast import forecast
@@ -73,14 +72,7 @@ class BroadcastAdmin(TenantAdmin):
             "send": require_POST(self.send),
             "steer": require_POST(self.steer),
         }
-        own = [
-            path(
-                f"<int:pk>/{name}/",
-                self.admin_site.admin_view(view),
-                name=f"notifications_broadcast_{name}",
-            )
-            for name, view in pages.items()
-        ]
+        own = [self.route("<int:pk>", name, view) for name, view in pages.items()]
         return [*own, *super().get_urls()]
 
     # The draft
@@ -99,7 +91,7 @@ class BroadcastAdmin(TenantAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> Any:
         broadcast = self.get_object(request, object_id)
         if broadcast and broadcast.event_id:
-            self._require(request, "view")
+            self.require(request, "view")
             if request.method == "POST":  # from a draft's page that was left open
                 messages.error(request, "Your edits were not saved: it has already been sent.")
                 return redirect(url_of(broadcast))
@@ -147,7 +139,7 @@ class BroadcastAdmin(TenantAdmin):
     # The forecast
 
     def review(self, request: HttpRequest, pk: int) -> HttpResponse:
-        broadcast = self._row(request, pk, "view")
+        broadcast = self.row_or_404(request, pk, "view")
         if broadcast.event_id:
             return redirect(url_of(broadcast))
         context: dict[str, Any] = {"may_change": self.has_change_permission(request)}
@@ -171,7 +163,7 @@ class BroadcastAdmin(TenantAdmin):
         )
 
     def send(self, request: HttpRequest, pk: int) -> HttpResponse:
-        broadcast = self._row(request, pk, "change")
+        broadcast = self.row_or_404(request, pk, "change")
         try:
             if request.POST.get("seen") != broadcast.updated_at.isoformat():
                 raise Refused("", "Someone changed it after this forecast. Look at it again.")
@@ -185,13 +177,13 @@ class BroadcastAdmin(TenantAdmin):
     # Its progress
 
     def progress(self, request: HttpRequest, pk: int) -> HttpResponse:
-        broadcast = self._row(request, pk, "view")
+        broadcast = self.row_or_404(request, pk, "view")
         return TemplateResponse(
             request, "admin/broadcasts/progress.html", self._progress(request, broadcast)
         )
 
     def steer(self, request: HttpRequest, pk: int) -> HttpResponse:
-        broadcast = self._row(request, pk, "change")
+        broadcast = self.row_or_404(request, pk, "change")
         if (action := request.POST.get("action", "")) not in STEERING:
             raise Http404
         try:
@@ -229,15 +221,6 @@ class BroadcastAdmin(TenantAdmin):
             ),
             "may_change": self.has_change_permission(request),
         }
-
-    def _row(self, request: HttpRequest, pk: int, permission: str) -> Broadcast:
-        self._require(request, permission)
-        broadcast: Broadcast = self.row_or_404(request, str(pk))
-        return broadcast
-
-    def _require(self, request: HttpRequest, permission: str) -> None:
-        if not getattr(self, f"has_{permission}_permission")(request):
-            raise PermissionDenied
 
 
 def _why(by_reason: dict[str, int]) -> list[tuple[int, str]]:

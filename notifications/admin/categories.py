@@ -6,10 +6,10 @@ from django.contrib import admin
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextInputWidget
 
-from notifications.admin.base import tenants_of
+from notifications.admin import refusals
+from notifications.admin.scope import tenants_of
 from notifications.admin.shared_rows import SharedRowsAdmin
 from notifications.features.authoring import catalogue
-from notifications.infra.errors import Refused
 from notifications.models import Category, Channel
 from notifications.models.fields import language_tag, validate_language
 
@@ -41,13 +41,10 @@ class CategoryForm(forms.ModelForm[Category]):
             raise forms.ValidationError("Another language needs both its tag and its label.")
         self.instance.labels = labels
         if not self.errors:
-            names = [name for name in ("key", "tenant") if name in values]
-            for name in names:
+            for name in values.keys() & {"key", "tenant"}:
                 setattr(self.instance, name, values[name])
-            try:
+            with refusals.shown_on(self):
                 catalogue.check_category(self.instance)
-            except Refused as refusal:
-                self.add_error(refusal.field if refusal.field in names else None, refusal.problem)
 
 
 @admin.register(Category)
@@ -56,6 +53,7 @@ class CategoryAdmin(SharedRowsAdmin):
     form = CategoryForm
     list_display = ["__str__", "key", "group", "languages", "on_by_default", "tenant"]
     list_select_related = ["tenant"]
+    readonly_fields = ["all_labels"]
     search_fields = ["key", "group"]
     ordering = ["group", "key"]
 
@@ -75,9 +73,6 @@ class CategoryAdmin(SharedRowsAdmin):
             ("What people see in their preferences", {"fields": labels}),
             ("Until someone chooses", {"fields": ["on_by_default", "channels_off_by_default"]}),
         ]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return [*super().get_readonly_fields(request, obj), "all_labels"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
         form = type("CategoryForm", (CategoryForm,), dict(self._label_fields(request, obj)))

@@ -5,11 +5,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from unfold.forms import BaseDialogForm
@@ -78,9 +77,8 @@ class DeliveryAdmin(LogAdmin):
         return Q(id__in=ids.filter(event__tenant__in=tenant_ids).union(digests, all=True))
 
     def get_urls(self) -> list[Any]:
-        view = self.admin_site.admin_view(require_POST(self.retry_one))
-        name = "notifications_deliveryrecord_retry"
-        return [path("<path:object_id>/retry/", view, name=name), *super().get_urls()]
+        retry = self.route("<path:object_id>", "retry", require_POST(self.retry_one))
+        return [retry, *super().get_urls()]
 
     @admin.display(description="Type")
     def what(self, delivery: DeliveryRecord) -> str:
@@ -107,9 +105,7 @@ class DeliveryAdmin(LogAdmin):
         self.queue_again(request, deliveries)
 
     def retry_one(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        if not self.has_retry_permission(request):
-            raise PermissionDenied
-        delivery = self.row_or_404(request, object_id)
+        delivery = self.row_or_404(request, object_id, "retry")
         self.queue_again(request, DeliveryRecord.objects.filter(pk=delivery.pk))
         return redirect(url_of(delivery.notification or delivery))
 

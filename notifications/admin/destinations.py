@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from unfold.decorators import action
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextInputWidget
 
+from notifications.admin import refusals
 from notifications.admin.base import TenantAdmin
 from notifications.features import destinations, probes
 from notifications.infra.errors import Refused
@@ -46,15 +46,13 @@ class DestinationForm(forms.ModelForm[Destination]):
         given = self.cleaned_data
         tenant_id = given["tenant"].pk if "tenant" in given else self.instance.tenant_id
         types = given.get("types", [])
-        try:
+        with refusals.shown_on(self):
             if given.get("url"):
                 destinations.check_url(given["url"])
             if channel := given.get("channel", self.instance.channel):
                 destinations.check_types(channel, types)
             if any(type_.tenant_id not in (None, tenant_id) for type_ in types):
                 raise Refused("types", "One of these belongs to another tenant.")
-        except Refused as refusal:
-            self.add_error(refusal.field, refusal.problem)
 
 
 @admin.register(Destination)
@@ -65,6 +63,7 @@ class DestinationAdmin(TenantAdmin):
     list_select_related = ["tenant", "recipient"]
     list_filter = ["channel", "is_active", ("recipient", admin.EmptyFieldListFilter)]
     search_fields = ["name", "host"]
+    readonly_once_saved = ["tenant", "channel", "host", "owner"]
     actions_detail = ["send_test", "rotate_secret"]
 
     def owner(self, destination: Destination) -> str:
@@ -76,9 +75,6 @@ class DestinationAdmin(TenantAdmin):
         url = ["url"] * (obj is None or self.has_change_permission(request, obj))
         return ["tenant", "channel", "name", *["host"] * bool(obj), *url, gets, "is_active"]
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["tenant", "channel", "host", "owner"] if obj else []
-
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.secret = destinations.save(obj, form.cleaned_data["url"])
 
@@ -89,7 +85,7 @@ class DestinationAdmin(TenantAdmin):
 
     @action(description="Send a test", url_path="test", icon="send")  # type: ignore[untyped-decorator]
     def send_test(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        destination, context = self._changeable(request, object_id), {}
+        destination, context = self.row_or_404(request, object_id, "change"), {}
         if request.method == "POST":
             result = probes.of_destination(destination)
             self.record(request, "Sent a test", [destination])
@@ -104,19 +100,13 @@ class DestinationAdmin(TenantAdmin):
         description="Rotate the secret", url_path="rotate", icon="key", permissions=["signing"]
     )
     def rotate_secret(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        destination, secret = self._changeable(request, object_id), ""
+        destination, secret = self.row_or_404(request, object_id, "change"), ""
         if destination.channel != Channel.WEBHOOK:
             raise Http404
         if request.method == "POST":
             secret = destinations.rotate_secret(destination)
             self.record(request, "Rotated the secret", [destination])
         return self._secret_page(request, destination, secret)
-
-    def _changeable(self, request: HttpRequest, object_id: str) -> Destination:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        destination: Destination = self.row_or_404(request, object_id)
-        return destination
 
     def _secret_page(self, request: HttpRequest, row: Destination, secret: str) -> HttpResponse:
         # A page of its own, since a flash message would put the secret in a cookie.

@@ -134,9 +134,6 @@ class EventAdmin(LogAdmin):
         messages.success(request, f"Retracted. Inboxes that held it: {removed:,}. {_told(stopped)}")
         return leave(request, url_of(event))
 
-    def has_resend_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
-        return request.user.has_perm("notifications.change_event")
-
     def has_cancel_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
         event = self.get_object(request, object_id)
         return self.has_resend_permission(request) and event is not None and not event.cancelled_at

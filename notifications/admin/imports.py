@@ -6,7 +6,6 @@ import phonenumbers
 from babel import Locale
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -73,8 +72,7 @@ class ImportAdmin(TenantAdmin):
         return badge(job.get_state_display().lower(), _TONES.get(State(job.state), "pending"))
 
     def add_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
-        if not self.has_add_permission(request):
-            raise PermissionDenied
+        self.require(request, "add")
         form = UploadForm(request)
         if form.is_valid() and (job := form.start()):
             self.record(request, "Uploaded", [job])
@@ -82,12 +80,9 @@ class ImportAdmin(TenantAdmin):
         return self.page(request, "admin/import_upload.html", "Import recipients", None, form=form)
 
     def change_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        job, may_confirm = self.row_or_404(request, object_id), self.has_add_permission(request)
+        job = self.row_or_404(request, object_id, "view")
         if request.method == "POST":
-            if not may_confirm:
-                raise PermissionDenied
+            self.require(request, "add")
             if recipient_imports.confirm(job):
                 self.record(request, "Confirmed", [job])
             else:
@@ -96,7 +91,7 @@ class ImportAdmin(TenantAdmin):
         columns = [Column(*each) for each in job.columns]
         context = {
             "state": self.progress(job),
-            "may_confirm": may_confirm,
+            "may_confirm": self.has_add_permission(request),
             "columns": columns,
             "sample": [[column.value_in(person) for column in columns] for person in job.sample],
         }

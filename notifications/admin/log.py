@@ -33,6 +33,7 @@ class LogAdmin(ReadOnly, TenantAdmin):
     search_fields = ["id"]
     search_help_text = "Event id, recipient or address"
     event_path = "event"
+    change_form_template = "admin/log_row.html"
     detail_template: str
 
     def of_recipients(self, ids: list[int]) -> Q:
@@ -62,14 +63,15 @@ class LogAdmin(ReadOnly, TenantAdmin):
         response: HttpResponse = super().render_change_form(request, context, **options)
         return response
 
-    change_form_template = "admin/log_row.html"
-
     @admin.display(description="When")
     def when(self, row: Any) -> str:
         return f"{row.created_at.day} {row.created_at:%b, %H:%M:%S}"
 
     def has_retry_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
         return request.user.has_perm("notifications.change_deliveryrecord")
+
+    def has_resend_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
+        return request.user.has_perm("notifications.change_event")
 
     def queue_again(self, request: HttpRequest, deliveries: QuerySet[DeliveryRecord]) -> None:
         if count := dead_letters.retry(deliveries):

@@ -12,7 +12,7 @@ from notifications.admin.scope import tenants_of
 # The platform's pages, by model name and in order. Any other goes at the end of the last.
 _SECTIONS = {
     "Activity": "event notification deliveryrecord onetimecode auditentry",
-    "Messages": "broadcast notificationtype template category",
+    "Messages": "broadcast notificationtype category",
     "People": "recipient topic subscription recipientimport suppression",
     "Set-up": "provider destination apikey clientaccess tenant user group periodictask",
 }

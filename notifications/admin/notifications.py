@@ -68,6 +68,3 @@ class NotificationAdmin(LogAdmin):
         notification = self.row_or_404(request, object_id)
         again = events.resend(request, notification.event, notification.recipient, None)
         return leave(request, url_of(notification if again == notification.event else again))
-
-    def has_resend_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
-        return request.user.has_perm("notifications.change_event")

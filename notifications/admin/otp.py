@@ -3,9 +3,9 @@
 from django import forms
 from django.contrib import admin
 
+from notifications.admin import refusals
 from notifications.admin.base import ReadOnly, TenantAdmin
 from notifications.features import otp_policies
-from notifications.infra.errors import Refused
 from notifications.models import Tenant
 from notifications.models.otp import OneTimeCode, OtpPolicy
 
@@ -13,10 +13,8 @@ from notifications.models.otp import OneTimeCode, OtpPolicy
 class OtpPolicyForm(forms.ModelForm[OtpPolicy]):
     def clean_type_key(self) -> str:
         key: str = self.cleaned_data["type_key"]
-        try:
+        with refusals.shown_on(self, {"policy": "type_key"}):
             otp_policies.carrier(self.cleaned_data.get("tenant") or Tenant.default(), key)
-        except Refused as refusal:
-            raise forms.ValidationError(refusal.problem) from None
         return key
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from django import forms
 from unfold import widgets
 
+from notifications.admin import refusals
 from notifications.features import preferences
-from notifications.infra.errors import Refused
 from notifications.models import Channel, PreferenceChange, Recipient
 from notifications.pipeline.policy import DIGESTS, WEEKDAYS
 
 CHANGES_SHOWN = 50
+_PLACES = {"quiet_hours.start": "quiet_start", "quiet_hours.end": "quiet_end"}
 
 
 def _time(label: str, **options: Any) -> forms.CharField:
@@ -66,11 +67,8 @@ class PreferencesForm(forms.Form):
             for step in steps:
                 place = place.setdefault(step, {})
             place[last] = values[name]
-        try:
+        with refusals.shown_on(self, _PLACES):
             preferences.update(self.recipient, patch, source)
-        except Refused as refusal:
-            name = refusal.field.replace("quiet_hours.", "quiet_")
-            self.add_error(name if name in self.fields else None, refusal.problem)
         return not self.errors
 
     def _category(self, category: dict[str, Any], channels: Mapping[str, bool]) -> dict[str, Any]:

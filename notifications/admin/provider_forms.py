@@ -7,6 +7,7 @@ import orjson
 from django import forms
 from unfold import widgets
 
+from notifications.admin import refusals
 from notifications.infra import crypto, http
 from notifications.infra.errors import Refused
 from notifications.models import Provider
@@ -51,7 +52,7 @@ class ProviderForm(forms.ModelForm[Provider]):
         provider, given = self.instance, self.cleaned_data
         provider.is_trusted = given.get("is_trusted", provider.is_trusted)
         provider.connections = given["connections"]
-        try:
+        with refusals.shown_on(self):
             self._take_secrets()
             provider.options = {s.name: given[s.name] for s in self.settings if not s.is_secret}
             if url := provider.options.get("endpoint"):
@@ -60,8 +61,6 @@ class ProviderForm(forms.ModelForm[Provider]):
                     http.check_url(url, "endpoint")
             if not provider.secret_variables:  # which only the workers may have
                 connect(provider)
-        except Refused as refusal:
-            self.add_error(refusal.field, refusal.problem)
         # Whatever was wrong may just have been put right.
         provider.down_since, provider.probe_at, provider.last_error = None, None, ""
 

@@ -5,16 +5,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.humanize.templatetags.humanize import naturaltime
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from unfold.decorators import action
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from notifications.admin import provider_forms
+from notifications.admin import provider_forms, refusals
 from notifications.admin.base import TenantAdmin, badge
 from notifications.features import probes
-from notifications.infra.errors import Refused
 from notifications.models import Channel, Provider, Tenant
 from notifications.transports import SANDBOX, TRANSPORTS, connector
 from notifications.transports.base import Verdict
@@ -115,18 +113,13 @@ class ProviderAdmin(TenantAdmin):
 
     @action(description="Send a test", url_path="test", icon="send")  # type: ignore[untyped-decorator]
     def send_test(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        provider = self.row_or_404(request, object_id)
+        provider = self.row_or_404(request, object_id, "change")
         form, context = ProbeForm(request.POST or None), {}
         form.fields["to"].label = _ASKED.get(provider.channel, "A recipient's id")
         if form.is_valid():
             tenant = provider.tenant or Tenant.default()
-            try:
+            with refusals.shown_on(form):
                 result = probes.of_provider(provider, tenant, form.cleaned_data["to"])
-            except Refused as refusal:
-                form.add_error("to", refusal.problem)
-            else:
                 self.record(request, "Sent a test", [provider])
                 context = {"result": result, "is_accepted": result.verdict is Verdict.SENT}
         return self.page(request, "admin/probe.html", "Send a test", provider, form=form, **context)

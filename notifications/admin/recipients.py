@@ -8,14 +8,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
-from django.utils.html import format_html
+from django.urls import reverse
 from unfold.admin import TabularInline
 from unfold.decorators import action
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from notifications.admin import timeline
-from notifications.admin.base import ReadOnly, TenantAdmin, url_of
+from notifications.admin.base import ReadOnly, TenantAdmin, link, url_of
 from notifications.admin.choices import time_zone_field
 from notifications.admin.dialogs import dialog, leave
 from notifications.admin.preferences import PreferencesForm, change_log
@@ -56,6 +55,7 @@ class RecipientAdmin(TenantAdmin):
     search_fields = ["external_id"]
     search_help_text = "Id, name, email or phone"
     fields = ["tenant", "external_id", *Recipient.PROFILE]
+    readonly_once_saved = ["tenant", "external_id"]
     change_form_outer_before_template = "admin/recipient_tabs.html"
     actions = ["export_chosen"]
     actions_list = ["import_file", "export_all"]
@@ -67,27 +67,17 @@ class RecipientAdmin(TenantAdmin):
         term = term.replace("\0", "").strip()
         return finding.recipients(rows, term) if term else rows, False
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["tenant", "external_id"] if obj else []
-
     def get_inlines(self, request: HttpRequest, obj: Recipient | None) -> list[Any]:
         return [DeviceInline] if obj and obj.devices.exists() else []
 
     def get_urls(self) -> list[Any]:
-        own = [
-            path(
-                f"<path:object_id>/{view.__name__}/",
-                self.admin_site.admin_view(view),
-                name=f"notifications_recipient_{view.__name__}",
-            )
-            for view in (self.timeline, self.preferences)
-        ]
+        views = (self.timeline, self.preferences)
+        own = [self.route("<path:object_id>", view.__name__, view) for view in views]
         return [*own, *super().get_urls()]
 
     @admin.display(description="Name")
     def person(self, recipient: Recipient) -> str:
-        url = url_of(recipient, "timeline")
-        return format_html('<a class="tocsin-link" href="{}">{}</a>', url, recipient)
+        return link(url_of(recipient, "timeline"), recipient)
 
     @admin.display(description="Id")
     def known_as(self, recipient: Recipient) -> str:
@@ -103,14 +93,14 @@ class RecipientAdmin(TenantAdmin):
         recipients.update(row, values)
 
     def timeline(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        recipient = self._viewed(request, object_id)
+        recipient = self.row_or_404(request, object_id, "view")
         if not request.user.has_perm("notifications.view_notification"):
             return redirect(url_of(recipient))
         context = timeline.context(recipient, request.GET.get("before", ""))
         return self._tab(request, "Timeline", recipient, **context)
 
     def preferences(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        recipient = self._viewed(request, object_id)
+        recipient = self.row_or_404(request, object_id, "view")
         may_change = self.has_change_permission(request, recipient)
         if request.method == "POST" and not may_change:
             raise PermissionDenied
@@ -174,12 +164,6 @@ class RecipientAdmin(TenantAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # a plain delete would leave their data in events
-
-    def _viewed(self, request: HttpRequest, object_id: str) -> Recipient:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        recipient: Recipient = self.row_or_404(request, object_id)
-        return recipient
 
     def _tab(self, request: HttpRequest, tab: str, row: Recipient, **context: Any) -> HttpResponse:
         allowed = self.get_actions_detail(request, row.pk)

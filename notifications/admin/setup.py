@@ -66,10 +66,8 @@ class ApiKeyAdmin(TenantAdmin):
     menu_icon = "key"
     list_display = ["name", "starts_with", "may", "is_active", "created_at", "tenant"]
     list_select_related = ["tenant"]
+    readonly_once_saved = ["tenant"]
     fields = ["tenant", "name", "scopes", "is_active"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["tenant"] if obj else []
 
     def starts_with(self, key: ApiKey) -> str:
         return f"{key.hint}…"

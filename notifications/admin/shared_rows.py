@@ -16,6 +16,8 @@ def may_edit(request: HttpRequest, row: Any) -> bool:
 class SharedRowsAdmin(ConsoleAdmin):
     # The stock bulk delete would not say which of the rows are shared.
     actions = None
+    # Callers, preferences and waiting messages know a row by these.
+    readonly_once_saved = ["tenant", "key"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return choosable(request, super().get_queryset(request))
@@ -25,7 +27,3 @@ class SharedRowsAdmin(ConsoleAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may_edit(request, obj) and bool(super().has_delete_permission(request, obj))
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        # Callers, preferences and waiting messages know a row by these.
-        return ["tenant", "key"] if obj else []

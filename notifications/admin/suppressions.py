@@ -4,9 +4,9 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from notifications.admin import refusals
 from notifications.admin.base import TenantAdmin
 from notifications.features import suppression_lists
-from notifications.infra.errors import Refused
 from notifications.models import Channel, Suppression
 
 
@@ -15,12 +15,9 @@ class SuppressionForm(forms.ModelForm[Suppression]):
         super().clean()
         given = self.cleaned_data
         if {"channel", "address"} <= given.keys():
-            try:
-                given["address"] = suppression_lists.draft(
-                    given["address"], "", given["channel"]
-                ).address
-            except Refused as refusal:
-                self.add_error(refusal.field, refusal.problem)
+            with refusals.shown_on(self):
+                draft = suppression_lists.draft(given["address"], "", given["channel"])
+                given["address"] = draft.address
 
 
 @admin.register(Suppression)
@@ -36,5 +33,5 @@ class SuppressionAdmin(TenantAdmin):
         self, db_field: Any, request: HttpRequest, **options: Any
     ) -> Any:
         if db_field.name == "channel":
-            options["choices"] = [(each.value, each.label) for each in (Channel.EMAIL, Channel.SMS)]
+            options["choices"] = [(c, Channel(c).label) for c in suppression_lists.CHANNELS]
         return super().formfield_for_choice_field(db_field, request, **options)

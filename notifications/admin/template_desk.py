@@ -8,13 +8,13 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern
 from django.utils.functional import cached_property
 from django.utils.http import urlencode
 
-from notifications.admin.base import ConsoleAdmin, tenants_of, url_of
+from notifications.admin.base import ConsoleAdmin, url_of
 from notifications.admin.editor import EditorField, Saved
-from notifications.admin.scope import choosable, tenant_ids
+from notifications.admin.scope import choosable, tenant_ids, tenants_of
 from notifications.features.authoring import versions
 from notifications.features.authoring.texts import Brief, Slot
 from notifications.features.authoring.versions import Standing
@@ -90,8 +90,7 @@ class Desk:
 class DeskPages(ConsoleAdmin):
     def at_desk(self, name: str, page: Callable[[Desk], HttpResponse]) -> URLPattern:
         def view(request: HttpRequest, pk: int) -> HttpResponse:
-            if not self.has_view_permission(request):
-                raise PermissionDenied
+            self.require(request, "view")
             type_ = get_object_or_404(choosable(request, self.model.objects.all()), pk=pk)
             if copy := _replacement(request, type_):
                 return redirect(url_of(copy, "templates"))
@@ -104,8 +103,7 @@ class DeskPages(ConsoleAdmin):
                 messages.error(request, refusal.problem)
                 return redirect(desk.editor_url)
 
-        full_name = f"notifications_notificationtype_{name}"
-        return path(f"<int:pk>/{name}/", self.admin_site.admin_view(view), name=full_name)
+        return self.route("<int:pk>", name, view)
 
     def note(self, desk: Desk, action: str) -> None:
         self.record(desk.request, action, [desk.type], desk.owner)

@@ -4,14 +4,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.decorators import action
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
-from notifications.admin.base import ConsoleAdmin, tenants_of
-from notifications.admin.scope import tenant_ids
+from notifications.admin.base import ConsoleAdmin
+from notifications.admin.scope import tenant_ids, tenants_of
 from notifications.features.authoring import files, imports
 from notifications.infra.errors import Refused
 
@@ -72,10 +71,9 @@ class TemplateFiles(ConsoleAdmin):
 
     @action(description="Export", url_path="export", icon="download", permissions=["view"])  # type: ignore[untyped-decorator]
     def export_templates(self, request: HttpRequest) -> HttpResponse:
-        form, may_seed = _ForTenant(request), self.has_import_permission(request)
+        form = _ForTenant(request)
         if "seed" in request.POST:
-            if not may_seed:
-                raise PermissionDenied
+            self.require(request, "import")
             self.record(request, "Seeded the built-in templates")
             messages.success(request, f"Built-in texts added or updated: {imports.seed()}.")
             return redirect(TYPES)
@@ -83,5 +81,5 @@ class TemplateFiles(ConsoleAdmin):
             tenant = form.cleaned_data["tenant"]
             saving = {"Content-Disposition": f'attachment; filename="{tenant.slug}-templates.json"'}
             return HttpResponse(files.export(tenant), "application/json", headers=saving)
-        context = {"form": form, "may_seed": may_seed}
+        context = {"form": form, "may_seed": self.has_import_permission(request)}
         return self.page(request, "admin/editor/export.html", "Export templates", None, **context)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -62,8 +61,7 @@ class TemplatePages(DeskPages):
     def _add_fields(self, desk: Desk) -> None:
         """Declares what the posted texts read, as optional fields: callers do not send them yet."""
         request = desk.request
-        if not self.has_change_permission(request):
-            raise PermissionDenied
+        self.require(request, "change")
         field: Any = desk.form().fields["texts"]
         try:
             edited = field.read(request.POST.get("texts")).edited

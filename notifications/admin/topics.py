@@ -4,9 +4,8 @@ from django.contrib import admin
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 
-from notifications.admin.base import TenantAdmin
+from notifications.admin.base import PersonalAdmin, TenantAdmin, link
 from notifications.models import Subscription, Topic
 
 
@@ -16,6 +15,7 @@ class TopicAdmin(TenantAdmin):
     list_display = ("key", "name", "subscribers", "tenant")
     list_select_related = ("tenant",)
     search_fields = ("key", "name")
+    readonly_once_saved = ("tenant", "subscribers")
     ordering = ("key",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -24,23 +24,17 @@ class TopicAdmin(TenantAdmin):
         rows: QuerySet[Any] = super().get_queryset(request).annotate(size=size)
         return rows
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("tenant", "subscribers") if obj else ()
-
     def subscribers(self, topic: Any) -> str:
         url = reverse(
             "admin:notifications_subscription_changelist", query={"topic__id__exact": topic.pk}
         )
-        return format_html(
-            '<a class="text-primary-600" href="{}">{}</a>', url, f"{topic.size or 0:,}"
-        )
+        return link(url, f"{topic.size or 0:,}")
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(TenantAdmin):
+class SubscriptionAdmin(PersonalAdmin):
     menu_icon = "group_add"
     tenant_path = "topic__tenant"
     list_display = ("recipient", "topic", "created_at")
-    list_select_related = ("recipient", "topic")
+    list_select_related = ["recipient", "topic"]
     list_filter = ("topic",)
-    search_fields = ("recipient__external_id__exact", "recipient__email__iexact")

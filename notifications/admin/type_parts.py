@@ -11,7 +11,7 @@ from unfold.widgets import UnfoldAdminSelectWidget
 from notifications.admin.durations import DurationField
 from notifications.admin.scope import ScopedChoices
 from notifications.admin.shared_rows import may_edit
-from notifications.features.authoring import catalogue
+from notifications.features.authoring import catalogue, documents
 from notifications.infra.errors import Refused
 from notifications.models import Channel, DataField, Nudge, TypeChannel, conditions
 
@@ -71,7 +71,7 @@ class _DataFields(forms.BaseInlineFormSet[Any, Any, Any]):
 class DataFieldInline(_Part):
     model = DataField
     formset = _DataFields
-    fields = ["name", "kind", "is_required", "is_secret", "for_clients"]
+    fields = documents.DATA_FIELD
 
 
 class _ChannelForm(forms.ModelForm[TypeChannel]):
@@ -93,7 +93,7 @@ class ChannelInline(_Part):
     form = _ChannelForm
     formset = _Channels
     max_num = len(Channel)
-    fields = ["channel", "is_on", "threshold", "resend_threshold", "delay", "only_if_unread"]
+    fields = documents.CHANNEL
 
     def get_extra(self, request: HttpRequest, obj: Any = None, **options: Any) -> int:
         return 0 if obj else len(STARTING_CHANNELS)

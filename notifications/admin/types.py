@@ -6,20 +6,19 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.utils.html import format_html, format_html_join
 from django.views.decorators.http import require_POST
 
-from notifications.admin.base import badge, tenants_of, url_of
+from notifications.admin import refusals
+from notifications.admin.base import badge, link, url_of
 from notifications.admin.editor.calls import EditorCalls
-from notifications.admin.scope import choosable, tenant_ids
+from notifications.admin.scope import choosable, tenant_ids, tenants_of
 from notifications.admin.shared_rows import SharedRowsAdmin
 from notifications.admin.template_files import TemplateFiles
 from notifications.admin.template_versions import VersionPages
 from notifications.admin.templates import TemplatePages
 from notifications.admin.type_parts import ChannelInline, DataFieldInline, NudgeInline, TypeFields
 from notifications.features.authoring import catalogue, coverage
-from notifications.infra.errors import Refused
 from notifications.models import Channel, NotificationType, Template
 
 _TREATMENT: Any = ["is_mandatory", "is_urgent", "is_summary", "expires_after", "entity_field"]
@@ -30,10 +29,8 @@ class TypeForm(forms.ModelForm[NotificationType]):
     def clean(self) -> None:
         super().clean()
         if {"tenant", "key"} <= self.cleaned_data.keys():  # neither is offered after the first save
-            try:
+            with refusals.shown_on(self):
                 catalogue.check_new_key(self.cleaned_data["tenant"], self.cleaned_data["key"])
-            except Refused as refusal:
-                self.add_error("key", refusal.problem)
 
 
 @admin.register(NotificationType)
@@ -86,10 +83,8 @@ class TypeAdmin(
 
     @admin.display(description="Type")
     def title(self, type_: NotificationType) -> str:
-        return format_html(
-            '<a class="tocsin-link" href="{}">{}</a> <span class="tocsin-quiet">{}</span>',
-            *(url_of(type_, "templates"), type_.name, type_.key),
-        )
+        name = link(url_of(type_, "templates"), type_.name)
+        return format_html('{} <span class="tocsin-quiet">{}</span>', name, type_.key)
 
     @admin.display(description="Channels")
     def on_channels(self, type_: NotificationType) -> str:
@@ -109,7 +104,7 @@ class TypeAdmin(
 
     @admin.display(description="")
     def settings(self, type_: NotificationType) -> str:
-        return format_html('<a class="tocsin-link" href="{}">Settings</a>', url_of(type_))
+        return link(url_of(type_), "Settings")
 
     def render_change_form(self, request: HttpRequest, context: Any, **options: Any) -> Any:
         if (type_ := options.get("obj")) and self._may_copy(request, type_):
@@ -120,12 +115,10 @@ class TypeAdmin(
         return redirect(url_of(obj, "templates"))
 
     def get_urls(self) -> list[Any]:
-        view = self.admin_site.admin_view(require_POST(self.copy_view))
-        name = "notifications_notificationtype_copy"
-        return [path("<int:pk>/copy/", view, name=name), *super().get_urls()]
+        return [self.route("<int:pk>", "copy", require_POST(self.copy_view)), *super().get_urls()]
 
     def copy_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if not self._may_copy(request, type_ := self.row_or_404(request, str(pk))):
+        if not self._may_copy(request, type_ := self.row_or_404(request, pk)):
             raise PermissionDenied
         tenant = get_object_or_404(tenants_of(request), slug=request.POST.get("tenant", ""))
         copy = catalogue.own_copy(type_, tenant)

@@ -6,14 +6,13 @@ from django.http import HttpRequest
 from django.utils.formats import localize
 from django.utils.html import format_html
 from unfold.admin import TabularInline
-from unfold.decorators import display
 
-from notifications.admin.base import ConsoleAdmin, ReadOnly
+from notifications.admin.base import ConsoleAdmin, ReadOnly, badge
 from tenders import words
 from tenders.filters import meaning
 from tenders.models import Notice, Tender
 
-_STATES = {"Open": "success", "Planned": "info", "Cancelled": "danger"}
+_TONES = {"open": "done", "planned": "pending", "cancelled": "failed"}
 
 
 class NoticeInline(ReadOnly, TabularInline):  # type: ignore[misc]
@@ -56,9 +55,9 @@ class TenderAdmin(ReadOnly, ConsoleAdmin):
             )
         return tenders, False
 
-    @display(description="Status", label=_STATES)  # type: ignore[untyped-decorator]
+    @admin.display(description="Status")
     def state(self, tender: Tender) -> str:
-        return tender.state.capitalize()
+        return badge(tender.state.capitalize(), _TONES.get(tender.state, ""))
 
     @admin.display(description="Value")
     def worth(self, tender: Tender) -> str:

@@ -5,22 +5,11 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils import timezone
 
-from notifications.admin.base import ReadOnly, TenantAdmin
+from notifications.admin.base import PersonalAdmin, ReadOnly
 from notifications.infra.errors import Refused
 from tenders import searches
 from tenders.filters import validation
 from tenders.models import DigestSetting, SavedSearch, TenderMatch
-
-
-class OfRecipientsAdmin(TenantAdmin):
-    tenant_path = "recipient__tenant"
-    list_select_related = ["recipient"]
-    ordering = ["-id"]
-    search_fields = ["recipient__external_id__exact", "recipient__email__iexact"]
-    search_help_text = "A recipient's id or email"
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["recipient", *self.readonly_fields] if obj else []
 
 
 class SearchForm(forms.ModelForm[SavedSearch]):
@@ -45,12 +34,12 @@ class SearchForm(forms.ModelForm[SavedSearch]):
 
 
 @admin.register(SavedSearch)
-class SavedSearchAdmin(OfRecipientsAdmin):
+class SavedSearchAdmin(PersonalAdmin):
     menu_icon = "saved_search"
     form = SearchForm
     list_display = ["name", "recipient", "instant_alert", "is_active", "problem", "created_at"]
     list_filter = ["instant_alert", "is_active"]
-    readonly_fields = ["problem", "open_now"]
+    readonly_once_saved = ["recipient", "problem", "open_now"]
 
     @admin.display(description="Open tenders that pass")
     def open_now(self, search: SavedSearch) -> int | None:
@@ -62,16 +51,13 @@ class SavedSearchAdmin(OfRecipientsAdmin):
 
 
 @admin.register(TenderMatch)
-class TenderMatchAdmin(ReadOnly, TenantAdmin):
+class TenderMatchAdmin(ReadOnly, PersonalAdmin):
     menu_icon = "join_inner"
     tenant_path = "search__recipient__tenant"
-    list_display = ["tender", "search", "person", "created_at", "notified_at"]
+    list_display = fields = ["tender", "search", "person", "created_at", "notified_at"]
     list_select_related = ["tender", "search__recipient"]
     list_filter = [("notified_at", admin.EmptyFieldListFilter)]
-    fields = ["tender", "search", "person", "created_at", "notified_at"]
-    ordering = ["-id"]
-    search_fields = [f"search__{name}" for name in OfRecipientsAdmin.search_fields]
-    search_help_text = OfRecipientsAdmin.search_help_text
+    search_fields = [f"search__{name}" for name in PersonalAdmin.search_fields]
 
     @admin.display(description="Recipient")
     def person(self, match: TenderMatch) -> str:
@@ -79,10 +65,11 @@ class TenderMatchAdmin(ReadOnly, TenantAdmin):
 
 
 @admin.register(DigestSetting)
-class DigestSettingAdmin(OfRecipientsAdmin):
+class DigestSettingAdmin(PersonalAdmin):
     menu_icon = "schedule_send"
     list_display = ["recipient", "interval"]
     list_filter = ["interval"]
+    readonly_once_saved = ["recipient"]
 
     def save_model(self, request: HttpRequest, setting: Any, form: Any, change: bool) -> None:
         setting.settled_at = timezone.now()

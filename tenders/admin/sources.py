@@ -1,21 +1,18 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
-from unfold.decorators import display
 
-from notifications.admin.base import ConsoleAdmin, SuperusersOnly
+from notifications.admin.base import ConsoleAdmin, SuperusersOnly, badge, url_of
 from tenders.models import Source
 from tenders.sources import polling
 
-_HEALTH = {"Healthy": "success", "Reading history": "info", "Failing": "danger"}
+_TONES = {"Healthy": "done", "Reading history": "pending", "Failing": "failed"}
 _STATE = ["state", "position", "succeeded_at", "due_at", "failures", "report"]
 
 
@@ -49,13 +46,10 @@ class SourceAdmin(SuperusersOnly, ConsoleAdmin):
         return None
 
     def get_urls(self) -> list[Any]:
-        view = self.admin_site.admin_view(require_POST(self.toggle))
-        return [path("<int:pk>/toggle/", view, name="tenders_source_toggle"), *super().get_urls()]
+        return [self.route("<int:pk>", "toggle", require_POST(self.toggle)), *super().get_urls()]
 
     def toggle(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        source, row = self.row_or_404(request, str(pk)), Source.objects.filter(pk=pk)
+        source, row = self.row_or_404(request, pk, "change"), Source.objects.filter(pk=pk)
         if is_on := request.POST.get("switch") == "on":
             polling.enable(row)
         else:
@@ -65,17 +59,17 @@ class SourceAdmin(SuperusersOnly, ConsoleAdmin):
         self.message_user(request, f"{source} {done}.")
         return redirect("admin:tenders_source_changelist")
 
-    @display(description="Health", label=_HEALTH)  # type: ignore[untyped-decorator]
+    @admin.display(description="Health")
     def state(self, source: Source) -> str:
-        return source.health
+        return badge(source.health, _TONES.get(source.health, ""))
 
     @admin.display(description="")
     def switch(self, source: Source) -> str:
         """A button of the list's own form, which carries the CSRF token."""
         return format_html(
             '<button formaction="{}" name="switch" value="{}" '
-            'class="cursor-pointer font-medium text-primary-600 dark:text-primary-500">{}</button>',
-            reverse("admin:tenders_source_toggle", args=[source.pk]),
+            'class="tocsin-link cursor-pointer">{}</button>',
+            url_of(source, "toggle"),
             *(("off", "Disable") if source.is_enabled else ("on", "Enable")),
         )
 

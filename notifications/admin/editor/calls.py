@@ -12,7 +12,8 @@ from django.template.loader import render_to_string
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from notifications.admin.base import ConsoleAdmin, tenants_of
+from notifications.admin.base import ConsoleAdmin
+from notifications.admin.scope import tenants_of
 from notifications.features import outcomes
 from notifications.features.authoring import checks, previews, texts
 from notifications.features.authoring.texts import Brief, Slot, Text
