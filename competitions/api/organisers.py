@@ -83,6 +83,7 @@ class Step(_Organiser):
     @extend_schema(request=None, responses=ManagedCompetition)
     def post(self, request: Request, competition_id: int) -> Response:
         assert self.step
+        Input.parse(self.body)
         self.step(competition := self.competition())
         return Response(present(competition))
 

@@ -120,7 +120,3 @@ class ForecastShape(Shape):
 
 class TestEvents(Shape):
     events = serializers.ListField(child=serializers.UUIDField())
-
-
-class BroadcastRetried(Shape):
-    retried = serializers.IntegerField()

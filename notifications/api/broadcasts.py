@@ -10,7 +10,6 @@ from rest_framework.response import Response
 from notifications.api.base import Endpoint
 from notifications.api.broadcast_shapes import (
     BroadcastChanges,
-    BroadcastRetried,
     BroadcastShape,
     BroadcastSummary,
     BroadcastTest,
@@ -18,6 +17,7 @@ from notifications.api.broadcast_shapes import (
     NewBroadcast,
     TestEvents,
 )
+from notifications.api.deliveries import Retried
 from notifications.api.events import Stopped
 from notifications.api.inputs import Input
 from notifications.api.shapes import page_of
@@ -99,6 +99,10 @@ class BroadcastEndpoint(Endpoint):
 
     def broadcast(self, broadcast_id: int) -> Broadcast:
         return self.find(self.caller.tenant.broadcasts.all(), pk=broadcast_id)
+
+    def to_act_on(self, broadcast_id: int) -> Broadcast:
+        Input.parse(self.body)  # a time or a list that was meant to narrow it must not be ignored
+        return self.broadcast(broadcast_id)
 
 
 class Broadcasts(BroadcastEndpoint):
@@ -183,8 +187,7 @@ class Send(BroadcastEndpoint):
         responses={202: BroadcastShape, 200: BroadcastShape},
     )
     def post(self, request: Request, broadcast_id: int) -> Response:
-        Input.parse(self.body)  # a time that was meant to delay it must not be ignored
-        broadcast = self.broadcast(broadcast_id)
+        broadcast = self.to_act_on(broadcast_id)
         status = 202 if sending.send(broadcast) else 200
         return _present(broadcast, status)
 
@@ -192,29 +195,27 @@ class Send(BroadcastEndpoint):
 class Pause(BroadcastEndpoint):
     @extend_schema(summary="Pause a broadcast", request=None, responses=BroadcastShape)
     def post(self, request: Request, broadcast_id: int) -> Response:
-        sending.pause(broadcast := self.broadcast(broadcast_id))
+        sending.pause(broadcast := self.to_act_on(broadcast_id))
         return _present(broadcast)
 
 
 class Resume(BroadcastEndpoint):
     @extend_schema(summary="Resume a broadcast", request=None, responses=BroadcastShape)
     def post(self, request: Request, broadcast_id: int) -> Response:
-        sending.resume(broadcast := self.broadcast(broadcast_id))
+        sending.resume(broadcast := self.to_act_on(broadcast_id))
         return _present(broadcast)
 
 
 class Cancel(BroadcastEndpoint):
     @extend_schema(summary="Cancel a broadcast", request=None, responses=Stopped)
     def post(self, request: Request, broadcast_id: int) -> Response:
-        return Response(asdict(sending.cancel(self.broadcast(broadcast_id))))
+        return Response(asdict(sending.cancel(self.to_act_on(broadcast_id))))
 
 
 class Retry(BroadcastEndpoint):
-    @extend_schema(
-        summary="Retry only the failures", request=None, responses={202: BroadcastRetried}
-    )
+    @extend_schema(summary="Retry only the failures", request=None, responses={202: Retried})
     def post(self, request: Request, broadcast_id: int) -> Response:
-        return Response({"retried": sending.retry(self.broadcast(broadcast_id))}, status=202)
+        return Response({"retried": sending.retry(self.to_act_on(broadcast_id))}, status=202)
 
 
 urlpatterns = [

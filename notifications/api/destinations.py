@@ -95,7 +95,7 @@ class OfTeams(Endpoint):
 
 
 class Destinations(OfTeams):
-    @extend_schema(operation_id="destinations_list", responses=page_of(DestinationShape))
+    @extend_schema(responses=page_of(DestinationShape))
     def get(self, request: Request, **path: Any) -> Response:
         return self.page(self.rows().prefetch_related("types"), present)
 
@@ -139,14 +139,12 @@ class TestDestination(OfTeams):
     @extend_schema(request=None, responses=DestinationTest)
     def post(self, request: Request, **path: Any) -> Response:
         """Posts one test message now, and says how the endpoint answered."""
+        Input.parse(self.body)
         result = probes.of_destination(self.destination())
         return Response({"accepted": result.verdict is Verdict.SENT, "detail": result.detail})
 
 
-@extend_schema_view(
-    get=extend_schema(operation_id="recipients_destinations_list"),
-    post=extend_schema(request=NewDestination),
-)
+@extend_schema_view(post=extend_schema(request=NewDestination))
 class OwnDestinations(RecipientEndpoint, Destinations):
     pass
 

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from notifications.api import codec
+from notifications.api.inputs import Input
 from notifications.api.template_shapes import ImportReport, Seeded
 from notifications.api.types import AuthoringEndpoint
 from notifications.features.authoring import files, imports
@@ -50,6 +51,7 @@ class Seed(AuthoringEndpoint):
     @extend_schema(request=None, responses=Seeded)
     def post(self, request: Request) -> Response:
         """Adds the built-in templates that are missing. No edit is overwritten."""
+        Input.parse(self.body)
         return Response({"added": imports.seed()})
 
 

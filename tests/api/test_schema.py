@@ -25,6 +25,7 @@ AWKWARD = [
     *(None, "", " ", "x" * 3000, "{{", "²", "NaN", "1e999", True, -1, 2**62, 1e18),
     *("0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", [None], [[]], [{}], {"a": []}),
 ]
+FILES = ("templates/import", "tenders/")  # routes whose body is a file in its own format
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -49,6 +50,19 @@ def world(api, ana, smtp, monkeypatch):
     monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
     with listening() as url:
         yield World(api, ana, url)
+
+
+def test_no_call_ignores_a_field_that_it_does_not_know(world):
+    """A caller who names recipients for a cancellation, say, does not mean all of them."""
+    lenient = []
+    for operation in operations():
+        if (body := world.body(operation)) is not None and not operation.route.startswith(FILES):
+            path = world.path(operation.route, world.parameters(operation))
+            with undone():
+                reply = world.api.call(operation.method, path, {**body, "odd": 1})
+            if reply.status_code != 422 or "odd" not in reply.json()["detail"]:
+                lenient.append(operation.route)
+    assert not lenient
 
 
 @slow
