@@ -3,13 +3,14 @@ from decimal import Decimal
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models.fields.json import KeyTransform
 from django.utils import timezone
 
 from alerts.models.prices import percentage
 from notifications.models import Recipient, Tenant
+from notifications.models.fields import between
 from notifications.models.recipient import GUEST_PREFIX, validate_attributes
 from portfolios.models import DEFAULT_CASH, LEAST_CASH, MONEY, MOST_CASH, Portfolio
 
@@ -42,7 +43,7 @@ class Competition(models.Model):
     starting_cash = models.DecimalField(
         **MONEY,
         default=DEFAULT_CASH,
-        validators=[MinValueValidator(LEAST_CASH), MaxValueValidator(MOST_CASH)],
+        validators=between(LEAST_CASH, MOST_CASH),
         help_text="In US dollars, the same for everyone.",
     )
     required_attributes = models.JSONField(
@@ -54,7 +55,7 @@ class Competition(models.Model):
     rank_step = models.PositiveSmallIntegerField(
         "places worth telling",
         default=5,
-        validators=[MinValueValidator(1), MaxValueValidator(30_000)],
+        validators=between(1, 30_000),
         help_text="People also hear when they enter or leave the top three.",
     )
     update_minutes = models.PositiveSmallIntegerField(

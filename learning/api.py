@@ -16,7 +16,6 @@ from notifications.infra.errors import Refused
 from notifications.models import Scope
 
 MOST_XP = 1_000_000
-TAGS = ["learning"]
 
 
 class NewActivity(Input):
@@ -124,7 +123,6 @@ class Recording(Endpoint):
 class RecordOne(Recording):
     @extend_schema(
         summary="Record a finished quest or lesson",
-        tags=TAGS,
         request=NewActivity,
         responses={200: RecordedActivity, 201: RecordedActivity},
     )
@@ -136,7 +134,6 @@ class RecordOne(Recording):
 class RecordMany(Recording):
     @extend_schema(
         summary="Record many quests and lessons, all or none",
-        tags=TAGS,
         request=NewActivities,
         responses=RecordedActivities,
     )
@@ -147,7 +144,7 @@ class RecordMany(Recording):
 
 
 class Progress(RecipientEndpoint):
-    @extend_schema(summary="Get a learner's streak", tags=TAGS, responses=LearningProgress)
+    @extend_schema(summary="Get a learner's streak", responses=LearningProgress)
     def get(self, request: Request, recipient_id: str) -> Response:
         learner, items = streaks.standing(self.recipient, now := timezone.now())
         today = day_of(now, learner.timezone)
@@ -169,9 +166,7 @@ class Progress(RecipientEndpoint):
 
 class Activities(RecipientEndpoint):
     @extend_schema(
-        summary="List a learner's quests and lessons",
-        tags=TAGS,
-        responses=page_of(LearningActivity),
+        summary="List a learner's quests and lessons", responses=page_of(LearningActivity)
     )
     def get(self, request: Request, recipient_id: str) -> Response:
         return self.page(self.recipient.learning_activities.all(), present_activity)
@@ -180,13 +175,12 @@ class Activities(RecipientEndpoint):
 class ProtectionItems(RecipientEndpoint):
     for_clients = ("GET",)
 
-    @extend_schema(summary="List protection items", tags=TAGS, responses=page_of(Protection))
+    @extend_schema(summary="List protection items", responses=page_of(Protection))
     def get(self, request: Request, recipient_id: str) -> Response:
         return self.page(self.recipient.protection_items.all(), present_item)
 
     @extend_schema(
         summary="Grant protection items",
-        tags=TAGS,
         request=NewGrant,
         responses={200: Granted, 201: Granted},
     )

@@ -81,15 +81,13 @@ def in_chunks(
     learners: QuerySet[Learner], due: Q, work: Callable[[QuerySet[Learner]], None]
 ) -> None:
     """Gives `work` each chunk of `learners` that is `due` once locked, in its own transaction."""
-    ids = list(learners.filter(due).order_by("id").values_list("id", flat=True))
-    size = db.chunk_size()
-    for start in range(0, len(ids), size):
+    for ids in db.chunks(learners.filter(due).order_by("id").values_list("id", flat=True)):
         if stopping.is_set():
             return
         try:
             with transaction.atomic():
                 # By id alone: given a zone too, the database may read all of it for each chunk.
-                work(lock(Learner.objects.filter(due, id__among=ids[start : start + size])))
+                work(lock(Learner.objects.filter(due, id__among=ids)))
         except Exception:
             # They stay due for the next run. One tenant's broken template stops no other tenant.
-            logger.exception("A learning job failed for the chunk from learner %s", ids[start])
+            logger.exception("A learning job failed for the chunk from learner %s", ids[0])

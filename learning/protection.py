@@ -23,7 +23,7 @@ def grant(
     now = timezone.now()
     locked = learners.enrol(recipients, now)
     if grant_id:
-        earlier = ProtectionItem.objects.filter(recipient__among=list(locked), grant_id=grant_id)
+        earlier = ProtectionItem.objects.filter(recipient__among=locked, grant_id=grant_id)
         for recipient_id, granted in earlier.values_list("recipient").annotate(Count("id")):
             if granted != count:
                 raise Refused("id", f"Was already used for a grant of {granted}.")

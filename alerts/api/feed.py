@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from alerts.feeds import rows
 from alerts.market import companies, quotes, splits
+from notifications.api import problems
 from notifications.api.base import Endpoint
 from notifications.api.inputs import BulkList, Input
 from notifications.api.shapes import FieldError, Shape
@@ -39,7 +40,7 @@ def _endpoint(row: type[rows.Row], record: Callable[[list[Any]], list[str] | Non
             """Stores the good rows. Each of the others is in `errors`, and is shown to staff."""
             good, refusals = row.sift(body.parse(self.body)[row.kind], SOURCE)
             ignored = record(good) or []
-            errors = [{"field": each.field, "detail": each.problem} for each in refusals]
+            errors = problems.listed(refusals)
             accepted = len(good) - len(ignored)
             return Response({"accepted": accepted, "ignored": ignored, "errors": errors})
 

@@ -15,6 +15,7 @@ from alerts.models import EarningsReport, FeedProblem
 from alerts.models.companies import validate_link
 from alerts.models.prices import HIGHEST_PRICE, HIGHEST_VOLUME, PRICE_STEP, TICKER
 from notifications.api.inputs import Input, Moment
+from notifications.api.problems import first_refusal
 from notifications.infra.errors import Refused
 
 CLOCK_SKEW = timedelta(minutes=2)
@@ -76,10 +77,11 @@ class Row(Input):
                 values = checker.run_validation(row)
                 items.append(checker.item(**{k: v for k, v in values.items() if v is not None}))
             except serializers.ValidationError as error:
-                name, problem = _first_fault(error.detail)
-                refusals.append(Refused(f"{cls.kind}[{index}].{name}".rstrip("."), problem))
+                fault = first_refusal(error)
+                place = f"{cls.kind}[{index}].{fault.field}".rstrip(".")
+                refusals.append(Refused(place, fault.problem))
                 ticker = row.get("ticker") if isinstance(row, dict) else None
-                subjects.append((f"{cls.kind} {ticker or ''}".strip(), str(Refused(name, problem))))
+                subjects.append((f"{cls.kind} {ticker or ''}".strip(), str(fault)))
         FeedProblem.report(source, subjects)
         return items, refusals
 
@@ -150,10 +152,3 @@ class SplitRow(Row):
             return splits.Announcement(values["ticker"], values["date"], splits.ratio(exact))
         except ValueError as error:
             raise serializers.ValidationError({"numerator": str(error)}) from None
-
-
-def _first_fault(detail: Any) -> tuple[str, str]:
-    name, problem = next(iter(detail.items()))
-    while not isinstance(problem, str):
-        problem = next(iter(problem.values() if isinstance(problem, dict) else problem))
-    return str(name), str(problem)

@@ -1,9 +1,9 @@
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from alerts.models.prices import HIGHEST_PRICE, HIGHEST_VOLUME, PRICE, PRICE_STEP, Instrument
 from notifications.models import Recipient
+from notifications.models.fields import between
 
 
 class Rule(models.Model):
@@ -29,9 +29,7 @@ class PriceRule(Rule):
         BELOW = "below"
 
     direction = models.CharField(max_length=5, choices=Direction)
-    target = models.DecimalField(
-        **PRICE, validators=[MinValueValidator(PRICE_STEP), MaxValueValidator(HIGHEST_PRICE)]
-    )
+    target = models.DecimalField(**PRICE, validators=between(PRICE_STEP, HIGHEST_PRICE))
     repeats = models.BooleanField(
         default=False, help_text="Fires at every crossing. Otherwise the first turns it off."
     )
@@ -48,7 +46,7 @@ class PriceRule(Rule):
 
 class VolumeRule(Rule):
     threshold = models.PositiveBigIntegerField(
-        validators=[MinValueValidator(1), MaxValueValidator(HIGHEST_VOLUME)],
+        validators=between(1, HIGHEST_VOLUME),
         help_text="Shares traded in one day.",
     )
     fired_on = models.DateField(null=True, editable=False)  # the trading day

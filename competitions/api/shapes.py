@@ -7,7 +7,7 @@ from competitions.models import Competition, Entry
 from notifications.api.shapes import Shape
 
 
-class Contest(Shape):
+class _Competition(Shape):
     id = serializers.CharField()
     name = serializers.CharField()
     description = serializers.CharField()
@@ -18,7 +18,7 @@ class Contest(Shape):
     ranked_at = serializers.DateTimeField(allow_null=True)
 
 
-class ManagedCompetition(Contest):
+class ManagedCompetition(_Competition):
     required_attributes = serializers.DictField()
     rank_step = serializers.IntegerField()
     update_minutes = serializers.IntegerField()
@@ -43,7 +43,7 @@ class OwnStanding(Standing):
     portfolio_id = serializers.CharField()
 
 
-class OfferedCompetition(Contest):
+class OfferedCompetition(_Competition):
     entry = OwnStanding(allow_null=True)
 
 

@@ -42,6 +42,12 @@ def refusals(error: Refused | exceptions.ValidationError) -> list[Refused]:
     return list(islice(_flattened(error.detail, ""), MOST_ERRORS))
 
 
+def first_refusal(error: exceptions.ValidationError) -> Refused:
+    """It names the field as a whole, and not the entry in it."""
+    first = refusals(error)[0]
+    return Refused(first.field.partition("[")[0], first.problem)
+
+
 def listed(errors: Sequence[Refused]) -> list[dict[str, str]]:
     return [{"field": each.field, "detail": each.problem} for each in errors]
 

@@ -50,7 +50,7 @@ class Operation(AutoSchema):
     def get_operation_id(self) -> str:
         """`get_recipient_devices` for a list, and `get_recipient_device` for one of it."""
         path = self.path.removeprefix("/api/v1/")
-        path = re.sub(r"s/\{\w+\}", "", re.sub(r"ies/\{\w+\}", "y", path))
+        path = re.sub(r"((?<=ch)e)?s/\{\w+\}", "", re.sub(r"ies/\{\w+\}", "y", path))
         return "_".join([self.method.lower(), *re.findall(r"[a-z0-9]+", path)])
 
     def get_tags(self) -> list[str]:

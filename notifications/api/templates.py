@@ -66,7 +66,7 @@ class TemplateEndpoint(AuthoringEndpoint):
 class Templates(TemplateEndpoint):
     filters = ("type", "channel", "language")
 
-    @extend_schema(operation_id="templates_list", responses=page_of(shapes.TemplateShape))
+    @extend_schema(responses=page_of(shapes.TemplateShape))
     def get(self, request: Request) -> Response:
         """The tenant's own templates, and the shared ones that they have not replaced."""
         same_slot = {name: OuterRef(name) for name in ("type", *Slot._fields)}

@@ -121,7 +121,7 @@ class AuthoringEndpoint(Endpoint):
 
 
 class Categories(AuthoringEndpoint):
-    @extend_schema(operation_id="categories_list", responses=page_of(CategoryShape))
+    @extend_schema(responses=page_of(CategoryShape))
     def get(self, request: Request) -> Response:
         return self.page(catalogue.categories(self.caller.tenant), _category)
 
@@ -154,7 +154,7 @@ class OneCategory(AuthoringEndpoint):
 
 
 class Types(AuthoringEndpoint):
-    @extend_schema(operation_id="types_list", responses=page_of(TypeShape))
+    @extend_schema(responses=page_of(TypeShape))
     def get(self, request: Request) -> Response:
         return self.page(documents.with_parts(self.types), _type)
 

@@ -22,12 +22,6 @@ from notifications.types import CategorySpec, ChannelSpec, NudgeSpec, Text, Type
 
 T = TypeVar("T")
 
-_SETTINGS = (
-    *("name", "group", "sent_when", "icon", "is_urgent", "is_mandatory", "is_summary"),
-    *("expires_after", "entity_field", "batch_window", "batch_field", "condition"),
-    *("client_type", "envelope"),
-)
-
 
 def sync() -> None:
     for spec in registry.values():
@@ -47,7 +41,7 @@ def sync_type(spec: type[TypeSpec]) -> NotificationType:
 def _sync_row(spec: type[TypeSpec], type_: NotificationType) -> None:
     declaration = spec.declaration
     merge = _Merge(type_.declared)
-    values = {name: getattr(declaration, name) for name in _SETTINGS}
+    values = {name: getattr(declaration, name) for name in NotificationType.SETTINGS}
     values |= {"category_id": _category(declaration.category).pk}
     values |= {"sample_data": dict(declaration.sample), "app": spec.__module__.partition(".")[0]}
     merge.row("type", type_, values)

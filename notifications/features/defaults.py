@@ -43,7 +43,7 @@ def _schedule(task: str, schedule: schedules.Schedule) -> None:
         fields = dict(zip(names, schedule.when.split(), strict=True))
         when = {"crontab": CrontabSchedule.objects.create(timezone=schedule.zone, **fields)}
     else:
-        minutes, seconds = divmod(int(schedule.when.total_seconds()), 60)
-        every, period = (minutes * 60 + seconds, "seconds") if seconds else (minutes, "minutes")
+        seconds = int(schedule.when.total_seconds())
+        every, period = (seconds, "seconds") if seconds % 60 else (seconds // 60, "minutes")
         when = {"interval": IntervalSchedule.objects.create(every=every, period=period)}
     PeriodicTask.objects.create(name=schedule.name, task=task, **when)

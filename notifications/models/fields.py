@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.core.validators import RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
 from notifications.infra import db  # noqa: F401 (gives every field the `among` lookup)
@@ -21,6 +21,10 @@ validate_key = RegexValidator(
 validate_language = RegexValidator(
     r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}\Z", "Use a language tag like en or pt-BR."
 )
+
+
+def between(least: Any, most: Any) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
 
 
 def validate_timezone(name: str) -> None:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.functional import cached_property
 
@@ -12,20 +12,26 @@ from notifications.infra.documents import dumps
 from notifications.models.category import Category
 from notifications.models.choices import Channel
 from notifications.models.conditions import validate_condition
-from notifications.models.fields import validate_key
+from notifications.models.fields import between, validate_key
 from notifications.models.tenant import Tenant
 
 if TYPE_CHECKING:
     from notifications.models.nudge import Nudge
     from notifications.models.template import Template, TemplateVersion
 
-within_ten_years = [MinValueValidator(timedelta(0)), MaxValueValidator(timedelta(days=3653))]
+within_ten_years = between(timedelta(0), timedelta(days=3653))
 
 
 class NotificationType(models.Model):
     """A kind of event: what data it carries, which channels it uses and how it is treated."""
 
     WHOLE_RECIPIENT = "recipient"
+    # The fields that a declaration, the API and an exported file all give as they are.
+    SETTINGS = (
+        *("name", "group", "sent_when", "icon", "is_urgent", "is_mandatory", "is_summary"),
+        *("expires_after", "entity_field", "batch_window", "batch_field", "condition"),
+        *("client_type", "envelope"),
+    )
 
     tenant = models.ForeignKey(
         Tenant, models.CASCADE, null=True, blank=True, help_text="Blank for every tenant."

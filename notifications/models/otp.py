@@ -1,23 +1,18 @@
 import uuid
 from datetime import datetime, timedelta
 
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from notifications.models.choices import Channel
 from notifications.models.event import Event
-from notifications.models.fields import validate_key
+from notifications.models.fields import between, validate_key
 from notifications.models.recipient import Recipient
 from notifications.models.tenant import Tenant
 
 # The channels that carry codes, the preferred one first, and the recipient's field for each.
 ADDRESS_FIELDS = {Channel.SMS.value: "phone", Channel.EMAIL.value: "email"}
 _CHANNELS = [(channel, Channel(channel).label) for channel in ADDRESS_FIELDS]
-
-
-def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
 
 
 class OtpPolicy(models.Model):
@@ -45,24 +40,24 @@ class OtpPolicy(models.Model):
         default="sendOTP",
         help_text="The key of an urgent, mandatory type with a secret field named otp.",
     )
-    length = models.PositiveSmallIntegerField("digits", default=6, validators=_between(4, 12))
+    length = models.PositiveSmallIntegerField("digits", default=6, validators=between(4, 12))
     lifetime = models.PositiveIntegerField(
-        default=300, validators=_between(30, 86_400), help_text="In seconds."
+        default=300, validators=between(30, 86_400), help_text="In seconds."
     )
     max_attempts = models.PositiveSmallIntegerField(
-        "attempts", default=5, validators=_between(1, 20), help_text="Guesses for each code."
+        "attempts", default=5, validators=between(1, 20), help_text="Guesses for each code."
     )
     cool_down = models.PositiveIntegerField(
         "cool-down",
         default=30,
-        validators=_between(0, 3600),
+        validators=between(0, 3600),
         help_text="Seconds before an unused code can be replaced.",
     )
     recipient_limit = models.PositiveSmallIntegerField(
-        "codes an hour for a recipient", default=10, validators=_between(1, 1000)
+        "codes an hour for a recipient", default=10, validators=between(1, 1000)
     )
     destination_limit = models.PositiveSmallIntegerField(
-        "codes an hour to a number or address", default=10, validators=_between(1, 1000)
+        "codes an hour to a number or address", default=10, validators=between(1, 1000)
     )
 
     class Meta:

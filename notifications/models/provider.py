@@ -1,10 +1,11 @@
 from typing import Any
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MinValueValidator
 from django.db import models
 
 from notifications.infra import crypto
 from notifications.models.choices import Channel
+from notifications.models.fields import between
 from notifications.models.tenant import Tenant
 
 
@@ -27,7 +28,7 @@ class Provider(models.Model):
     )
     connections = models.PositiveSmallIntegerField(
         default=10,
-        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        validators=between(1, 1000),
         help_text="For each worker.",
     )
     rate_limit = models.FloatField(

@@ -1,3 +1,3 @@
 """Celery tasks. Each is a wake-up: the work itself waits in the database."""
 
-from notifications.tasks import imports, inbox, sending, upkeep, volume  # noqa: F401
+from notifications.tasks import sending, upkeep  # noqa: F401

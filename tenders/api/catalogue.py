@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from notifications.api import codec
+from notifications.api import codec, problems
 from notifications.api.base import Endpoint
 from notifications.api.shapes import FieldError, Shape, page_of
 from notifications.infra.errors import Refused
@@ -62,12 +62,12 @@ def present(tender: Tender) -> dict[str, Any]:
     }
 
 
-class Reading(Endpoint):
+class _Readable(Endpoint):
     scopes = {"GET": Scope.MANAGE_RECIPIENTS}
     for_clients = ("GET",)
 
 
-class Tenders(Reading):
+class Tenders(_Readable):
     filters = validation.NAMES
 
     @extend_schema(
@@ -81,7 +81,7 @@ class Tenders(Reading):
         return self.page(searches.browse(validation.from_text(texts)), present)
 
 
-class OneTender(Reading):
+class OneTender(_Readable):
     @extend_schema(summary="Get a tender, open or not", tags=TAGS, responses=WholeTender)
     def get(self, request: Request, tender_id: int) -> Response:
         tender = self.find(Tender.objects.all(), pk=tender_id)
@@ -114,5 +114,4 @@ class Bulk(Endpoint):
             raise refused[0]
         tally = catalogue.store(found, notify=self.notify)
         radar.wake()
-        problems = [{"field": each.field, "detail": each.problem} for each in refused]
-        return Response(vars(tally) | {"refused": problems})
+        return Response(vars(tally) | {"refused": problems.listed(refused)})

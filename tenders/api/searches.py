@@ -89,18 +89,12 @@ class OneSearch(RecipientEndpoint):
     def search(self) -> SavedSearch:
         return self.find(self.recipient.tender_searches.all(), pk=self.kwargs["search_id"])
 
-    @extend_schema(
-        summary="Get a saved search",
-        operation_id="get_recipient_tender_search",
-        tags=TAGS,
-        responses=TenderSearch,
-    )
+    @extend_schema(summary="Get a saved search", tags=TAGS, responses=TenderSearch)
     def get(self, request: Request, **path: Any) -> Response:
         return Response(present(self.search()))
 
     @extend_schema(
         summary="Change a saved search",
-        operation_id="patch_recipient_tender_search",
         tags=TAGS,
         request=TenderSearchChange,
         responses=TenderSearch,
@@ -110,10 +104,7 @@ class OneSearch(RecipientEndpoint):
         return Response(present(searches.save(self.search(), **values)))
 
     @extend_schema(
-        summary="Delete a saved search and its matches",
-        operation_id="delete_recipient_tender_search",
-        tags=TAGS,
-        responses={204: None},
+        summary="Delete a saved search and its matches", tags=TAGS, responses={204: None}
     )
     def delete(self, request: Request, **path: Any) -> Response:
         self.search().delete()

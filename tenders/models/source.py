@@ -1,12 +1,10 @@
 from datetime import timedelta
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils import timezone
 
-
-def _between(least: timedelta, most: timedelta) -> list[MinValueValidator | MaxValueValidator]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
+from notifications.models.fields import between
 
 
 class Source(models.Model):
@@ -23,17 +21,17 @@ class Source(models.Model):
     is_enabled = models.BooleanField("enabled", default=False)
     interval = models.DurationField(
         default=timedelta(hours=1),
-        validators=_between(timedelta(minutes=1), timedelta(days=31)),
+        validators=between(timedelta(minutes=1), timedelta(days=31)),
         help_text="Between polls, as hours:minutes:seconds.",
     )
     overlap = models.DurationField(
         default=timedelta(hours=2),
-        validators=_between(timedelta(0), timedelta(days=31)),
+        validators=between(timedelta(0), timedelta(days=31)),
         help_text="Each poll reads this much again, for notices that appeared late.",
     )
     pause = models.DurationField(
         default=timedelta(seconds=1),
-        validators=_between(timedelta(0), timedelta(minutes=1)),
+        validators=between(timedelta(0), timedelta(minutes=1)),
         help_text="Between requests.",
     )
     history_days = models.PositiveSmallIntegerField(

@@ -1,7 +1,6 @@
 """One poll's requests: spaced as its service likes, and bounded in number and size."""
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
 from typing import Any
 
 import orjson
@@ -30,7 +29,7 @@ class Stopping(Exception):
 class Wire:
     def __init__(self, source: Source, renew_lease: Callable[[], object]) -> None:
         self._url = URL(source.url)
-        self._pause = source.pause
+        self._pause = source.pause.total_seconds()
         self._renew_lease = renew_lease
         self._requests = 0
 
@@ -50,7 +49,7 @@ class Wire:
         return self._call(self._url, orjson.dumps(body))
 
     def _call(self, url: URL, body: bytes | None = None) -> bytes:
-        if stopping.wait((self._pause if self._requests else timedelta(0)).total_seconds()):
+        if stopping.wait(self._pause if self._requests else 0):
             raise Stopping
         self._requests += 1
         if self._requests > MOST_REQUESTS:
@@ -61,8 +60,7 @@ class Wire:
         if body is None:
             request = http.get(str(url), _HEADERS, **options)
         else:
-            headers = _HEADERS | {"Content-Type": "application/json"}
-            request = http.post(str(url), body, headers, **options)
+            request = http.post(str(url), body, _HEADERS | http.JSON, **options)
         try:
             reply = loop.submit(request).result()
         except (http.NotSent, http.NoReply) as error:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from notifications.inbox import changes
 from notifications.models import Category, DeliveryRecord, Notification
-from notifications.tasks.inbox import end_snoozes
+from notifications.tasks.upkeep import end_snoozes
 from tests.factories import RecipientFactory, make_type
 from tests.support.api import Api
 from tests.support.inboxes import notify, refused

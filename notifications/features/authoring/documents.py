@@ -17,11 +17,7 @@ from notifications.models.fields import language_tag, validate_language
 Document = dict[str, Any]
 
 CATEGORY = ("key", "group", "labels", "on_by_default", "channels_off_by_default")
-TYPE = (
-    *("key", "name", "group", "sent_when", "icon", "is_urgent", "is_mandatory", "is_summary"),
-    *("expires_after", "entity_field", "batch_window", "batch_field", "condition"),
-    *("client_type", "envelope", "sample_data"),
-)
+TYPE = ("key", *NotificationType.SETTINGS, "sample_data")
 DATA_FIELD = ("name", "kind", "is_required", "is_secret", "for_clients")
 CHANNEL = ("channel", "is_on", "threshold", "resend_threshold", "delay", "only_if_unread")
 NUDGE = ("after", "condition")

@@ -35,7 +35,7 @@ class Risks:
             found[name or message] = (
                 f"{count} of the last {total} events {fault}. Events like them will be refused."
             )
-        if (error := self._failure(slot, text, sample)) and not _is_personal(error):
+        if error := self._failure(slot, text, sample):
             found.setdefault(error.variable or str(error), f"The sample data fails: {error}.")
         for field in variables.fields(self._brief):
             without = {name: value for name, value in sample.items() if name != field.name}
