@@ -26,10 +26,11 @@ ERRORS_KEPT = 20
 
 _REASONS = {
     Verdict.TRY_AGAIN: Reason.TEMPORARY_ERROR,
-    Verdict.SLOW_DOWN: Reason.TEMPORARY_ERROR,
     Verdict.TROUBLE: Reason.TEMPORARY_ERROR,
     Verdict.PROVIDER_DOWN: Reason.PROVIDER_DOWN,
     Verdict.SENDER_REFUSED: Reason.PROVIDER_DOWN,
+    Verdict.SLOW_DOWN: Reason.PROVIDER_DOWN,
+    Verdict.OVER_QUOTA: Reason.PROVIDER_DOWN,
     Verdict.REJECTED: Reason.REJECTED,
     Verdict.DEAD_ADDRESS: Reason.DEAD_ADDRESS,
     Verdict.OPTED_OUT: Reason.SUPPRESSED,
@@ -168,10 +169,8 @@ def _may_be_outage(claim: Claim, result: Result) -> bool:
 
 
 def _held_back(message: Cleared, untried: Untried, now: datetime) -> Change:
-    claim, reason = message.claim, _REASONS[untried.cause.verdict]
+    claim, reason = message.claim, Reason.PROVIDER_DOWN
     until = now + retry.spread(untried.seconds, now - (claim.down_since or now))
-    if reason != Reason.PROVIDER_DOWN:
-        return waiting(until)
     change = _through_outage(claim, until, now)
     if not claim.down_since:  # said once, since nothing was tried
         detail = f"Not tried: {untried.cause.detail}"

@@ -78,11 +78,12 @@ class Verdict(Enum):
     SENT = auto()
     # These use up an attempt.
     TRY_AGAIN = auto()
-    SLOW_DOWN = auto()  # and the messages behind it wait too
     TROUBLE = auto()  # no answer, or an internal error: an outage, if other messages meet it too
     # These are not the message's fault, so they use none.
     PROVIDER_DOWN = auto()
     SENDER_REFUSED = auto()  # other tenants' senders may still be welcome
+    SLOW_DOWN = auto()  # and the messages behind it wait too
+    OVER_QUOTA = auto()  # perhaps only this device's, so the others go on
     # These are final.
     REJECTED = auto()
     DEAD_ADDRESS = auto()

@@ -161,6 +161,6 @@ def _result(reply: http.Reply) -> Result:
     # These concern one token or one platform's key, and must not hold back the other devices.
     if any(code in details for code in ("SENDER_ID_MISMATCH", "THIRD_PARTY_AUTH", "APNS_AUTH")):
         return Result(Verdict.REJECTED, detail)
-    if reply.status == 429:  # may be one device's quota, so it slows no other
-        return Result(Verdict.TRY_AGAIN, detail, retry_after=reply.retry_after or QUOTA_WAIT)
+    if reply.status == 429:
+        return Result(Verdict.OVER_QUOTA, detail, retry_after=reply.retry_after or QUOTA_WAIT)
     return by_status(reply, "")._replace(detail=detail)

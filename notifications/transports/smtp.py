@@ -21,6 +21,10 @@ from notifications.transports.connection import Connection, Setting
 # RFC 3463 and RFC 7505: no such mailbox or domain, a domain that takes no mail, a disabled mailbox.
 DEAD_ADDRESS = re.compile(r"5\.(1\.(1|2|10)|2\.1)\b")
 STATUS_CODE = re.compile(r"(?<![\d.])[45]\.\d{1,3}\.\d{1,3}(?!\.?\d)")
+# A temporary refusal of an address or a mailbox. Any other may be the server's own trouble.
+ONE_MAILBOX = re.compile(r"^4\.[12]\.|mailbox|gr[ae]ylist", re.IGNORECASE)
+# X.4.5 is congestion. Gmail gives it as 5.4.5 for a daily limit, which passes too.
+THROTTLED = re.compile(r"^\d+ \d\.4\.5\b|^4.*(rate.?limit|throttl|too m(any|uch))", re.IGNORECASE)
 # The server is closing, or wants another login.
 OUR_SESSION = {421, 454, 530, 534, 535, 538}
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -37,8 +41,12 @@ class _Refusal(Exception):
         # Postfix reports a bad sender at RCPT too, and with the codes of a dead address.
         if self.command == "MAIL" or "sender address rejected" in self.reply.lower():
             return Result(Verdict.SENDER_REFUSED, detail)
-        if self.code < 500:
+        if self.code < 500 and ONE_MAILBOX.search(self.reply):
             return Result(Verdict.TRY_AGAIN, detail)
+        if THROTTLED.search(detail):
+            return Result(Verdict.SLOW_DOWN, detail)
+        if self.code < 500:
+            return Result(Verdict.TROUBLE, detail)
         is_dead = DEAD_ADDRESS.match(self.reply) and "sender" not in self.reply.lower()
         return Result(Verdict.DEAD_ADDRESS if is_dead else Verdict.REJECTED, detail)
 

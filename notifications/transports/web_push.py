@@ -84,8 +84,8 @@ class WebPushConnection(HttpConnection):
             return result._replace(verdict=Verdict.DEAD_ADDRESS)
         if reply.status in (401, 403):  # may be one subscription, made under another key
             return result._replace(verdict=Verdict.SENDER_REFUSED)
-        if reply.status == 429:  # may be one browser's quota
-            return result._replace(verdict=Verdict.TRY_AGAIN)
+        if reply.status == 429:
+            return result._replace(verdict=Verdict.OVER_QUOTA)
         return result
 
     def _sign(self, origin: str, hour: int) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Rig:
     """The refusals are arguments of the fake's `refuse`."""
 
     temporary, permanent, dead, limited = (500,), (400,), None, (429,)
+    throttled = (429,)  # with no word of how long
     provider = None
 
     def __init__(self, fake, person):
@@ -55,7 +56,7 @@ class Rig:
 class Smtp(Rig):
     channel, server, limited = "email", FakeSmtp, None
     temporary, permanent = ("451 4.3.0 Try later", "message"), ("554 5.7.1 Spam", "message")
-    dead = ("550 5.1.1 No such user",)
+    dead, throttled = ("550 5.1.1 No such user",), ("451 4.7.1 Rate limit exceeded",)
 
     def set_up(self):
         self.fake.login = ("user", "smtp-password")

@@ -141,6 +141,10 @@ def test_a_session_is_kept_and_is_replaced_when_the_server_drops_it(rig, pipelin
         ("550 5.1.10 No mail for this domain", "dead_address"),
         ("550 5.1.1 <a@b>: Sender address rejected", "provider_down"),
         ("450 4.2.0 ana@example.org is greylisted", "temporary_error"),
+        ("450 4.2.1 The user is receiving too much mail", "temporary_error"),
+        ("452 4.5.3 Too many messages for this session", "provider_down"),
+        ("550 5.4.5 Daily user sending limit exceeded", "provider_down"),
+        ("552 5.3.4 Too much data", "rejected"),
     ],
 )
 def test_smtp_replies_are_read_by_their_codes(rig, reply, reason):

@@ -62,7 +62,7 @@ def test_a_message_that_fails_while_others_arrive_ends_dead(rig, clock, settings
     assert not rig.is_retired()
 
 
-@through(*(rig for rig in ALL if rig is not Smtp))  # whose replies are about one message
+@through(*ALL)
 def test_a_lone_message_outlasts_an_hour_of_internal_errors(rig, clock):
     rig.send("Before")
     rig.fake.refuse(*rig.temporary)
@@ -103,7 +103,41 @@ def test_retry_after_is_honoured(rig, clock):
     later(clock, seconds=599)
     assert len(rig.fake.attempts) == 1
     later(clock, seconds=200)
-    assert (len(rig.fake.received), state(record)) == (1, ("sent", "", 2))
+    assert (len(rig.fake.received), state(record)) == (1, ("sent", "", 1))
+
+
+@through(*ALL)
+def test_an_hour_of_throttling_uses_no_attempts_though_some_messages_get_through(rig, clock):
+    throttled = rig.throttled
+    rig.fake.refuse(*throttled)
+    record = rig.send()
+    for number in range(6):
+        rig.fake.recover()
+        clock.shift(timedelta(seconds=2))
+        assert rig.send(f"Lucky {number}").status == "sent"
+        rig.fake.refuse(*throttled)
+        later(clock, minutes=10)
+    assert state(record) == ("pending", "provider_down", 0)
+    rig.fake.recover()
+    later(clock, minutes=10)
+    assert state(record) == ("sent", "", 1)
+
+
+@through(Hook)
+def test_three_days_of_throttling_end_a_message_and_those_behind_it(rig, clock):
+    rig.fake.refuse(429)
+    records = [rig.send(f"Number {number}") for number in range(3)]
+    later(clock, hours=73)
+    assert {state(record) for record in records} == {("dead", "provider_down", 0)}
+
+
+@through(Smtp)
+def test_a_mailbox_that_stays_full_uses_up_the_attempts(rig, clock):
+    rig.fake.refuse("452 4.2.2 Over quota")
+    record = rig.send()
+    for _ in range(6):
+        later(clock, minutes=10)
+    assert state(record) == ("dead", "temporary_error", 5)
 
 
 @through(*ALL)

@@ -166,6 +166,19 @@ def test_an_hour_of_internal_errors_is_an_outage_and_kills_nothing(fcm, clock):
     assert statuses() == {"sent"}
 
 
+def test_an_hour_of_a_mail_servers_own_trouble_is_an_outage_and_kills_nothing(smtp, clock):
+    smtp.refuse("451 4.3.0 Error: queue file write error", "message")
+    message(factories.many_recipients(20))
+    for _ in range(12):
+        drain()
+        clock.shift(timedelta(minutes=5))
+    assert (statuses(), bool(Provider.objects.get().down_since)) == ({"pending"}, True)
+    smtp.recover()
+    clock.shift(timedelta(minutes=5))
+    drain()
+    assert statuses() == {"sent"}
+
+
 def test_a_message_is_dead_after_three_days_of_outage(smtp, ana, clock):
     smtp.stop()
     message(ana)
@@ -227,7 +240,7 @@ def test_an_endpoint_that_asks_for_a_pause_gets_one_and_others_do_not(db, loopba
         clock.shift(timedelta(seconds=90))
         drain()
     assert statuses() == {"sent"}
-    assert sorted(DeliveryRecord.objects.values_list("attempts", flat=True)) == [1] * 9 + [2]
+    assert sorted(DeliveryRecord.objects.values_list("attempts", flat=True)) == [1] * 10
 
 
 def test_a_rate_limit_paces_the_sending(smtp):
