@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from notifications.models import DeliveryRecord, Event, Status
 from notifications.models.delivery import RETRYABLE
+from notifications.pipeline import holds
 from notifications.pipeline.lanes import Lane
 
 
@@ -28,7 +29,8 @@ def retry(deliveries: QuerySet[DeliveryRecord]) -> int:
     failed = failed.exclude(event__in=[event for event in sensitive if event.secrets_are_erased])
     lanes = dict(failed.values_list("id", "lane"))
     for lane in set(lanes.values()):
-        Lane.parse(lane).wake()
+        if not lane.startswith(holds.LANE_PREFIX):  # which the sweep finds
+            Lane.parse(lane).wake()
     return DeliveryRecord.objects.filter(id__among=lanes, status__in=RETRYABLE).update(
         status=Status.PENDING,
         reason="",

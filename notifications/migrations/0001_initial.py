@@ -1506,7 +1506,10 @@ class Migration(migrations.Migration):
                             ("daily_cap", "Held because the recipient's daily cap is reached"),
                             ("quiet_hours", "Held until the recipient's quiet hours end"),
                             ("temporary_error", "The provider could not take it just then"),
-                            ("provider_down", "The provider is down or refuses our credentials"),
+                            (
+                                "provider_down",
+                                "The provider is down, limits us or refuses our credentials",
+                            ),
                             ("rejected", "The provider refused it for good"),
                             (
                                 "dead_address",
@@ -1569,7 +1572,10 @@ class Migration(migrations.Migration):
                             ("daily_cap", "Held because the recipient's daily cap is reached"),
                             ("quiet_hours", "Held until the recipient's quiet hours end"),
                             ("temporary_error", "The provider could not take it just then"),
-                            ("provider_down", "The provider is down or refuses our credentials"),
+                            (
+                                "provider_down",
+                                "The provider is down, limits us or refuses our credentials",
+                            ),
                             ("rejected", "The provider refused it for good"),
                             (
                                 "dead_address",
@@ -1583,6 +1589,7 @@ class Migration(migrations.Migration):
                 ("ready_at", models.DateTimeField(null=True)),
                 ("batch_key", models.CharField(blank=True, max_length=32)),
                 ("counted_at", models.DateTimeField(null=True)),
+                ("crashes", models.PositiveSmallIntegerField(default=0)),
                 (
                     "merged_into",
                     models.ForeignKey(
@@ -2102,7 +2109,10 @@ class Migration(migrations.Migration):
                             ("daily_cap", "Held because the recipient's daily cap is reached"),
                             ("quiet_hours", "Held until the recipient's quiet hours end"),
                             ("temporary_error", "The provider could not take it just then"),
-                            ("provider_down", "The provider is down or refuses our credentials"),
+                            (
+                                "provider_down",
+                                "The provider is down, limits us or refuses our credentials",
+                            ),
                             ("rejected", "The provider refused it for good"),
                             (
                                 "dead_address",
@@ -2117,6 +2127,7 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField()),
                 ("failures", models.PositiveIntegerField(default=0)),
                 ("error", models.TextField(blank=True)),
+                ("crashes", models.PositiveSmallIntegerField(default=0)),
                 (
                     "event",
                     models.ForeignKey(

@@ -59,7 +59,7 @@ class Reason(models.TextChoices):
     QUIET_HOURS = "quiet_hours", "Held until the recipient's quiet hours end"
 
     TEMPORARY_ERROR = "temporary_error", "The provider could not take it just then"
-    PROVIDER_DOWN = "provider_down", "The provider is down or refuses our credentials"
+    PROVIDER_DOWN = "provider_down", "The provider is down, limits us or refuses our credentials"
     REJECTED = "rejected", "The provider refused it for good"
     DEAD_ADDRESS = "dead_address", "The provider says that the address or device is gone"
     CRASHED = "crashed", "Every worker that took it stopped before finishing"

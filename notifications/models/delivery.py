@@ -85,6 +85,7 @@ class DeliveryRecord(models.Model):
     ready_at = models.DateTimeField(null=True)
     batch_key = models.CharField(max_length=32, blank=True)
     counted_at = models.DateTimeField(null=True)  # towards that day's cap
+    crashes = models.PositiveSmallIntegerField(default=0)  # while being released from a hold
 
     class Meta:
         verbose_name = "delivery"

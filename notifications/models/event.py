@@ -122,6 +122,7 @@ class AudienceChunk(models.Model):
     due_at = models.DateTimeField()
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+    crashes = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["queue", "due_at"], name="chunk_due")]

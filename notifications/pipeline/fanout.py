@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import accumulate, repeat
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -20,6 +21,7 @@ from notifications.models import AudienceChunk, Reason
 from notifications.pipeline import (
     audience,
     conditions,
+    crashes,
     holds,
     items,
     nudges,
@@ -39,37 +41,59 @@ LONGEST_PAUSE = 600
 WHILE_PAUSED = timedelta(seconds=2)
 
 
+class _Waiting(NamedTuple):
+    id: int
+    size: int
+    failures: int
+    crashes: int
+    due_at: datetime
+
+
 def drain(queue: Queue) -> None:
-    while not stopping.is_set() and _step(queue):
-        pass
+    is_first = True
+    while not stopping.is_set() and _step(queue, is_first):
+        is_first = False
 
 
-def _step(queue: Queue) -> bool:
+def _step(queue: Queue, is_first: bool) -> bool:
     """Says whether more may be waiting. Whatever arrives later brings its own wake-up."""
     now, most = timezone.now(), 1 if queue == Queue.BULK else MOST_CHUNKS_AT_ONCE
     chunks: list[AudienceChunk] = []
+
+    def work() -> None:
+        chunks.extend(_chunks().instances(ids=ids))
+        _fan_out(chunks, now)
+        if queue == Queue.BULK:
+            wake(FAN_OUT, queue, queue.value)  # other workers can take chunks too
+
     try:
         with transaction.atomic():
-            if not (waiting := _due(most).rows(queue=queue.value, now=now)):
+            waiting = list(map(_Waiting._make, _due(most).rows(queue=queue.value, now=now)))
+            if not waiting:
                 return False
-            chunks = list(_chunks().instances(ids=_one_load(waiting)))
-            _fan_out(chunks, now)
-            if queue == Queue.BULK:
-                wake(FAN_OUT, queue, queue.value)  # other workers can take chunks too
-            return len(waiting) == most or len(waiting) > len(chunks)
+            head, ids = waiting[0], _one_load(waiting)
+            if is_suspect := crashes.is_suspect(head.crashes, head.due_at, now, is_first=is_first):
+                _mark(ids, head.crashes, now)
+            else:
+                work()
+        if is_suspect:
+            with transaction.atomic():
+                crashes.unmark(_locked(ids), now)
+                work()
     except Exception as error:
         if not chunks:
             raise
         logger.exception("Fan-out failed", extra={"event": list({c.event_id for c in chunks})})
         _postpone(chunks, error)
         return True
+    return len(waiting) == most or len(waiting) > len(ids)
 
 
 @cache
 def _due(most: int) -> db.Prepared:
     due = AudienceChunk.objects.filter(queue=db.slot("queue"), due_at__lte=db.moment_slot("now"))
     first = due.order_by("due_at").select_for_update(skip_locked=True)[:most]
-    return db.Prepared(first.values_list("id", "size", "failures"))
+    return db.Prepared(first.values_list(*_Waiting._fields))
 
 
 @db.prepared
@@ -77,11 +101,27 @@ def _chunks() -> QuerySet[AudienceChunk]:
     return AudienceChunk.objects.filter(id__among=db.slot("ids")).order_by("due_at", "id")
 
 
-def _one_load(waiting: list[tuple[int, int, int]]) -> list[int]:
+def _one_load(waiting: list[_Waiting]) -> list[int]:
     """Small chunks share a transaction. One that has failed goes alone, to spoil no other."""
-    totals = accumulate(db.chunk_size() if failures else size for _, size, failures in waiting)
+    totals = accumulate(db.chunk_size() if w.failures or w.crashes else w.size for w in waiting)
     fitting = sum(total <= db.chunk_size() for total in totals)
-    return [id_ for id_, _, _ in waiting[: max(fitting, 1)]]
+    return [each.id for each in waiting[: max(fitting, 1)]]
+
+
+def _mark(ids: list[int], crashed: int, now: datetime) -> None:
+    """A chunk that keeps crashing is stopped, so that all it has left to write is its outcomes."""
+    chunks = AudienceChunk.objects.filter(id__among=ids)
+    crashes.mark(chunks, crashed, now)
+    if crashes.are_too_many(crashed):
+        chunks.filter(stop="").update(stop=Reason.CRASHED)
+        events = list(chunks.values_list("event", flat=True))
+        logger.error("Fan-out keeps crashing, so its people are skipped", extra={"event": events})
+
+
+def _locked(ids: list[int]) -> QuerySet[AudienceChunk]:
+    """In order of id, as cancelling takes them, or the two could deadlock."""
+    in_order = AudienceChunk.objects.filter(id__among=ids).select_for_update().order_by("id")
+    return AudienceChunk.objects.filter(id__in=in_order.values("id"))
 
 
 def _postpone(chunks: list[AudienceChunk], error: Exception) -> None:
@@ -89,6 +129,7 @@ def _postpone(chunks: list[AudienceChunk], error: Exception) -> None:
         pause = min(2 ** min(chunk.failures, 10) - 1, LONGEST_PAUSE)
         AudienceChunk.objects.filter(pk=chunk.pk).update(
             failures=chunk.failures + 1,
+            crashes=0,
             error=repr(error)[:500],
             due_at=timezone.now() + timedelta(seconds=pause),
         )

@@ -4,6 +4,7 @@ Each is decided afresh from the recipient's wishes as they are now. Nothing is k
 the first item and the last, so items that arrive in the same instant have nothing to race for.
 """
 
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,14 +12,18 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from notifications.infra import db
 from notifications.infra.wake import stopping
-from notifications.models import DeliveryRecord, Priority, Reason, Tenant
-from notifications.pipeline import held_rows, holds, pausing, people, plans, policy
+from notifications.models import DeliveryRecord, Priority, Reason, Status, Tenant
+from notifications.pipeline import crashes, held_rows, holds, pausing, people, plans, policy
+from notifications.pipeline.claims import ended
 from notifications.pipeline.held_rows import Held, Message
 from notifications.pipeline.policy import Hold
+
+logger = logging.getLogger(__name__)
 
 RELEASE = "notifications.release"
 
@@ -32,25 +37,68 @@ def due_tenants() -> list[int]:
 
 
 def drain() -> None:
-    """Tenants take turns, a chunk each. One thread in a process is enough."""
+    """One thread in a process is enough."""
     if _running.acquire(blocking=False):
         try:
-            while not stopping.is_set():
-                if not sum(map(_step, Tenant.objects.filter(id__among=due_tenants()))):
-                    break
+            moving = _round(set())
+            while moving:
+                moving = _round(moving)
         finally:
             _running.release()
 
 
-@transaction.atomic
-def _step(tenant: Tenant) -> bool:
+def _round(moving: set[int]) -> set[int]:
+    """Tenants take turns, a chunk each. Takes and returns the ids of those that got anywhere."""
+    moved = set()
+    for tenant in Tenant.objects.filter(id__among=due_tenants()):
+        try:
+            if not stopping.is_set() and _step(tenant, is_first=tenant.pk not in moving):
+                moved.add(tenant.pk)
+        except Exception:
+            logger.exception("Held messages could not be released")
+    return moved
+
+
+def _step(tenant: Tenant, is_first: bool) -> bool:
     """Says whether it dealt with anyone. The sweep comes back for the rest."""
     lane = holds.lane_of(tenant.pk)
+    with transaction.atomic():
+        now = _take_turn(lane)
+        due = DeliveryRecord.objects.filter(lane=lane, due_at__lte=now).order_by("due_at")
+        load = list(due.values_list("recipient", "crashes", "due_at")[: db.chunk_size()])
+        if not load:
+            return False
+        head, crashed, due_at = load[0]
+        # Someone whose messages were in a crash goes alone, to spoil nobody else's.
+        apart = {id_ for id_, count, _ in load if count}
+        ids = {head} if crashed else {id_ for id_, _, _ in load} - apart
+        if not crashes.is_suspect(crashed, due_at or now, now, is_first=is_first):
+            return _release(tenant, ids, now)
+        theirs = _free(holds.held(ids).filter(due_at__lte=now))
+        if crashes.are_too_many(crashed):
+            logger.error("Held messages keep crashing, and were given up")
+            return bool(theirs.update(**ended(Status.DEAD, Reason.CRASHED), crashes=0))
+        crashes.mark(theirs, crashed, now)
+    with transaction.atomic():
+        now = _take_turn(lane)
+        crashes.unmark(_free(holds.held(ids).filter(crashes__gt=0)), now)
+        return _release(tenant, ids, now)
+
+
+def _take_turn(lane: str) -> datetime:
     db.lock([lane])  # two workers would each take part of one person's digest
     db.walk_indexes()
-    now = timezone.now()
-    due = DeliveryRecord.objects.filter(lane=lane, due_at__lte=now).order_by("due_at")
-    rows = held_rows.take(set(due.values_list("recipient", flat=True)[: db.chunk_size()]))
+    return timezone.now()
+
+
+def _free(rows: QuerySet[DeliveryRecord]) -> QuerySet[DeliveryRecord]:
+    """Those that nobody has locked, since waiting could deadlock."""
+    free = rows.select_for_update(skip_locked=True)
+    return DeliveryRecord.objects.filter(id__among=list(free.values_list("id", flat=True)))
+
+
+def _release(tenant: Tenant, recipient_ids: set[int], now: datetime) -> bool:
+    rows = held_rows.take(recipient_ids)
     # Read after the rows are locked, or a change of wishes in between would be missed.
     persons = people.load({row.recipient_id for row in rows})
     capped = {id_: each.zone(tenant) for id_, each in persons.items() if each.choices.daily_cap}
