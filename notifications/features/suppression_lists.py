@@ -4,18 +4,12 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db import transaction
 
 from notifications.infra.errors import Refused
 from notifications.models import Channel, Suppression, Tenant
 from notifications.models.recipient import e164
 
 CHANNELS = [Channel.EMAIL.value, Channel.SMS.value]
-_WEAKEST_FIRST: list[str] = [
-    Suppression.Cause.UNSUBSCRIBE,
-    Suppression.Cause.COMPLAINT,
-    Suppression.Cause.HARD_BOUNCE,
-]
 
 
 def spelled(address: str) -> tuple[str, str]:
@@ -37,21 +31,12 @@ def draft(address: str, cause: str, channel: str = "") -> Suppression:
     return Suppression(channel=own_channel, address=address, cause=cause)
 
 
-@transaction.atomic
 def add(tenant: Tenant, drafts: Sequence[Suppression]) -> list[bool]:
-    """Says which were new. An address keeps its strongest cause, so no import lifts a block."""
+    """Says which were new."""
     listed = tenant.suppressions.filter(address__among={each.address for each in drafts})
-    causes = {(row.address, row.channel): row.cause for row in listed}
-    were_new, changed = [], {}
+    known, were_new = set(listed.values_list("address", "channel")), []
     for each in drafts:
-        before = causes.get(key := (each.address, each.channel))
-        were_new.append(before is None)
-        if before is None or _WEAKEST_FIRST.index(each.cause) > _WEAKEST_FIRST.index(before):
-            each.tenant, causes[key], changed[key] = tenant, each.cause, each
-    Suppression.objects.bulk_create(
-        [changed[key] for key in sorted(changed)],
-        update_conflicts=True,
-        unique_fields=["address", "channel", "tenant"],
-        update_fields=["cause"],
-    )
+        were_new.append((each.address, each.channel) not in known)
+        known.add((each.address, each.channel))
+    Suppression.add_each(tenant.pk, [(each.address, each.channel, each.cause) for each in drafts])
     return were_new

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from notifications.infra import db
 from notifications.models.choices import Channel
 from notifications.models.tenant import Tenant
 
@@ -12,6 +13,8 @@ class Suppression(models.Model):
     """An address that must not be sent to."""
 
     class Cause(models.TextChoices):
+        """The strongest first."""
+
         HARD_BOUNCE = "hard_bounce"
         COMPLAINT = "complaint"
         UNSUBSCRIBE = "unsubscribe"
@@ -40,18 +43,21 @@ class Suppression(models.Model):
 
     @classmethod
     def add(cls, tenant_id: int, channel: str, addresses: Iterable[str], cause: str) -> None:
-        """A hard bounce stops the most, so it replaces another cause and is never replaced."""
-        rows = [
-            cls(tenant_id=tenant_id, channel=channel, address=address, cause=cause)
-            for address in sorted({address.lower() for address in addresses})
-        ]
-        replaces = cause == cls.Cause.HARD_BOUNCE
-        Suppression.objects.bulk_create(
-            rows,
-            ignore_conflicts=not replaces,
-            update_conflicts=replaces,
-            unique_fields=["address", "channel", "tenant"],
-            update_fields=["cause"],
+        cls.add_each(tenant_id, [(address.lower(), channel, cause) for address in addresses])
+
+    @classmethod
+    def add_each(cls, tenant_id: int, entries: Iterable[tuple[str, str, str]]) -> None:
+        """Each is an address, its channel and a cause. An address keeps its strongest cause."""
+        weakest_last = sorted(entries, key=lambda entry: cls.Cause.values.index(entry[2]))
+        strongest = {entry[:2]: entry for entry in reversed(weakest_last)}
+        db.insert_rows(
+            cls,
+            ["address", "channel", "cause"],
+            sorted(strongest.values()),  # one order for everyone, so that none can deadlock
+            same={"tenant": tenant_id},
+            on_conflict="ON CONFLICT (address, channel, tenant_id) DO UPDATE SET "
+            f"cause = excluded.cause WHERE excluded.cause = %s OR {cls._meta.db_table}.cause = %s",
+            params=[cls.Cause.HARD_BOUNCE.value, cls.Cause.UNSUBSCRIBE.value],
         )
 
     def clean(self) -> None:

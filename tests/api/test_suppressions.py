@@ -1,3 +1,7 @@
+from itertools import product
+
+import pytest
+
 from notifications.models import Event, Suppression
 from tests.support.inboxes import notify, refused
 from tests.support.work import drain, outcome
@@ -33,6 +37,16 @@ def test_an_import_reports_each_item_and_never_weakens_a_cause(api):
         ("email", "a@example.org", "hard_bounce"),
         ("sms", "+351912345678", "hard_bounce"),
     }
+
+
+@pytest.mark.parametrize("causes", list(product(Suppression.Cause.values, repeat=2)))
+def test_a_providers_report_and_an_import_both_leave_the_stronger_cause(api, tenant, causes):
+    for cause in causes:
+        Suppression.add(tenant.pk, "email", ["Reported@example.org"], cause)
+    items = [{"address": "imported@example.org", "cause": cause} for cause in causes]
+    api.post("suppressions/bulk", {"suppressions": items})
+    stronger = min(causes, key=["hard_bounce", "complaint", "unsubscribe"].index)
+    assert list(Suppression.objects.values_list("cause", flat=True)) == [stronger] * 2
 
 
 def test_an_address_is_found_as_people_type_it(api):
