@@ -72,9 +72,9 @@ def ticks(day: date) -> list[quotes.Tick]:
 
 def replay(day: date) -> Replay:
     if not calendar.is_trading_day(day):
-        raise Refused("date", f"The market was closed on {day}.")
+        raise Refused("", f"The market was closed on {day}.")
     if not (closes := ticks(day)):
-        raise Refused("date", f"No prices have been imported for {day}.")
+        raise Refused("", f"No prices have been imported for {day}.")
     left = quotes.record(closes, quotes.Origin.REPLAY)
     signals.day_replayed.send(DailyPrice, day=day)
     return Replay(sorted({tick.ticker for tick in closes} - set(left)), left)

@@ -11,13 +11,13 @@ from django.db.models import Model
 from notifications.infra.crypto import digest
 from notifications.models import (
     Category,
-    Channel,
     DataField,
     NotificationType,
     Nudge,
     TemplateVersion,
     TypeChannel,
 )
+from notifications.pipeline.policy import NEVER_HELD
 from notifications.types import CategorySpec, ChannelSpec, NudgeSpec, Text, TypeSpec, registry
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def _sync_row(spec: type[TypeSpec], type_: NotificationType) -> None:
         texts.seed(
             use.channel, {**declaration.texts, **declaration.channel_texts.get(use.channel, {})}
         )
-        if use.channel not in (Channel.IN_APP, Channel.WEBHOOK):
+        if use.channel not in NEVER_HELD:
             texts.seed(use.channel, declaration.batch_texts, for_batch=True)
     _sync_nudges(type_, declaration.nudges, merge)
     type_.other_categories.set(_category(each) for each in declaration.other_categories)

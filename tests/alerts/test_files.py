@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from alerts.feeds import spellings
 from alerts.models import DailyPrice, FeedProblem, Quote
-from tests.support.markets import manage, price
+from tests.support.commands import manage
+from tests.support.markets import price
 
 CLEAN = [
     (date(2020, 3, 13), Decimal("1785"), 8809700),

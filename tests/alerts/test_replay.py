@@ -6,7 +6,8 @@ from django.core.management import CommandError
 from alerts.models import DailyPrice, Instrument, PriceRule
 from alerts.subscriptions import add_rule
 from portfolios import trading
-from tests.support.markets import buy, items, manage, price, told, watch
+from tests.support.commands import manage
+from tests.support.markets import buy, items, price, told, watch
 from tests.support.threads import at_once
 
 CRASH = {

@@ -69,11 +69,9 @@ def test_yesterdays_close_stands_in_for_a_missing_previous_close(market, watcher
 
 def test_the_database_refuses_a_second_alert(market, watcher):
     market.tick(A=104)
+    same = MoveAlert.objects.values("recipient_id", "instrument_id", "threshold", "day").get()
     with pytest.raises(IntegrityError):
-        MoveAlert.objects.create(**MoveAlert.objects.values(*ONCE).get())
-
-
-ONCE = ("recipient_id", "instrument_id", "threshold", "day")
+        MoveAlert.objects.create(**same)
 
 
 def test_more_watchers_take_no_more_queries(market, watcher):

@@ -2,10 +2,8 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from io import StringIO
 
 import time_machine
-from django.core.management import call_command
 from django.utils import timezone
 
 from alerts import subscriptions
@@ -68,10 +66,3 @@ def items(recipient, type_=""):
 
 def told(recipient, type_=""):
     return [item["body"] for item in items(recipient, type_)]
-
-
-def manage(*arguments):
-    """What the command printed."""
-    output = StringIO()
-    call_command(*map(str, arguments), stdout=output, stderr=output)
-    return output.getvalue()

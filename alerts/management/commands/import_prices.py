@@ -2,15 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from alerts.feeds import files, spellings
 from notifications.infra.errors import Refused
+from notifications.management.base import PlainCommand
 
 MOST_SHOWN = 10
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Imports daily prices from CSV or Excel files, as Yahoo and Nasdaq export them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -20,6 +21,7 @@ class Command(BaseCommand):
         parser.add_argument("--decimal", choices=spellings.MARKS, help="the decimal mark")
 
     def handle(self, paths: list[Path], **options: Any) -> None:
+        self.need_current_database()
         refused = 0
         for path in paths:
             try:

@@ -2,10 +2,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
-
 from alerts.market import history
-from notifications.infra.errors import Refused
+from notifications.management.base import PlainCommand
 
 
 def iso_date(text: str) -> date:
@@ -15,17 +13,15 @@ def iso_date(text: str) -> date:
         raise ArgumentTypeError(f"'{text}' is not a date like 2020-03-16") from None
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Runs an imported day's closing prices through the alerts. People are really notified."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("day", type=iso_date, metavar="DATE", help="like 2020-03-16")
 
     def handle(self, day: date, **options: Any) -> None:
-        try:
-            replay = history.replay(day)
-        except Refused as refusal:
-            raise CommandError(refusal.problem) from None
+        self.need_current_database()
+        replay = history.replay(day)
         if replay.left_live:
             self.stderr.write(f"Left with their later, live prices: {', '.join(replay.left_live)}")
         self.stdout.write(f"Replayed {day} for {len(replay.replayed):,} tickers.")

@@ -13,10 +13,11 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from notifications.features.authoring import checks, previews, texts, variables
-from notifications.features.authoring.texts import NEVER_BATCHED, Brief, Slot, Text
+from notifications.features.authoring.texts import Brief, Slot, Text
 from notifications.infra import documents
 from notifications.infra.errors import Refused
 from notifications.models import Channel, TemplateVersion
+from notifications.pipeline.policy import NEVER_HELD
 from notifications.transports import TRANSPORTS
 
 ICONS = {
@@ -141,7 +142,7 @@ class EditorField(forms.Field):
             "icon": ICONS.get(channel, "forum"),
             "fields": texts.fields_of(channel),
             "isOff": self.is_template and not (use and use.is_on),
-            "batches": self.is_template and is_held and channel not in NEVER_BATCHED,
+            "batches": self.is_template and is_held and channel not in NEVER_HELD,
         }
 
 

@@ -9,12 +9,12 @@ from notifications.infra import documents
 from notifications.infra.errors import Refused
 from notifications.models import Channel, NotificationType, Template, TemplateVersion, Tenant
 from notifications.models.fields import language_tag, validate_language
+from notifications.pipeline.policy import NEVER_HELD
 from notifications.transports import TRANSPORTS
 
 Text = dict[str, str]  # the values of TemplateVersion.TEXT
 
 INBOX_FIELDS = ("title", "body", "action_label", "action_url")
-NEVER_BATCHED = (Channel.IN_APP, Channel.WEBHOOK)
 
 
 class Slot(NamedTuple):
@@ -41,7 +41,7 @@ class Slot(NamedTuple):
             raise Refused("language", error.messages[0]) from None
         if not isinstance(for_batch, bool):
             raise Refused("for_batch", "Must be true or false.")
-        if for_batch and channel in NEVER_BATCHED:
+        if for_batch and channel in NEVER_HELD:
             raise Refused("for_batch", f"Messages on {channel} are never sent together.")
         return cls(str(channel), language_tag(language), for_batch)
 

@@ -3,13 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from notifications.infra.errors import Refused
+from notifications.management.base import PlainCommand
 from tenders import catalogue, formats, radar
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Adds OCDS, TED Search or eForms notices to the catalogue, from files, ZIPs or folders."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -19,6 +20,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, files: list[Path], notify: bool, **options: Any) -> None:
+        self.need_current_database()
         found = (each for path in _files(files) for each in formats.within(str(path), _read(path)))
         tally = catalogue.store(found, notify=notify)
         if notify:
