@@ -91,6 +91,12 @@ def api(tenant):
 
 
 @pytest.fixture
+def app(ana):
+    """Calls as Ana's app."""
+    return Api.of(ana)
+
+
+@pytest.fixture
 def smtp(db):
     with FakeSmtp() as fake:
         factories.smtp_provider(fake)

@@ -11,7 +11,7 @@ from notifications.admin.base import url_of
 from notifications.models import Template
 from notifications.types import Payload
 from tests.factories import make_type
-from tests.support.staff import signed_in
+from tests.support.staff import browse_as, signed_in
 from tests.support.work import drain
 
 pytestmark = pytest.mark.browser
@@ -30,11 +30,9 @@ def order(tenant):
 
 @pytest.fixture
 def editor(live_server, page, order):
-    session = signed_in("Editor").cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
     page.set_default_timeout(15_000)
     expect.set_options(timeout=15_000)
-    page.goto(live_server.url + url_of(order, "templates"))
+    browse_as(signed_in("Editor"), page, live_server.url + url_of(order, "templates"))
     expect(visual(page)).to_contain_text("on its way")
     return page
 

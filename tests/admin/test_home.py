@@ -5,17 +5,11 @@ import pytest
 from django.utils import timezone
 from django_celery_beat.models import CrontabSchedule, PeriodicTask
 
-from notifications import dispatcher
 from notifications.features import queues, timetable, volume
 from notifications.models import DeliveryRecord, Recipient, Tenant
-from notifications.notification_types.general import Message
 from tests import factories
 from tests.support import work
 from tests.support.staff import signed_in
-
-
-def send(to, title="Hello", **options):
-    dispatcher.dispatch(Message(title=title, body="."), to=to, **options)
 
 
 def counted():
@@ -31,10 +25,10 @@ def small_blocks(monkeypatch):
 
 
 def test_the_home_page_counts_by_outcome_and_day_for_ones_own_tenants(ana, smtp, clock):
-    send(ana, "Yesterday")
+    work.accept(ana, "Yesterday")
     work.drain()
     clock.shift(timedelta(days=1))
-    send(ana), send(factories.RecipientFactory(tenant=factories.TenantFactory()))
+    work.accept(ana), work.accept(factories.RecipientFactory(tenant=factories.TenantFactory()))
     work.fan_out()
 
     home = signed_in("Viewer").get("/admin/", {"channel": "email"}).context
@@ -49,7 +43,7 @@ def test_the_home_page_counts_by_outcome_and_day_for_ones_own_tenants(ana, smtp,
 
 def test_tallies_follow_what_happens_to_old_messages(smtp, small_blocks):
     factories.many_recipients(40)
-    send(Recipient.objects.all())
+    work.accept(Recipient.objects.all())
     work.fan_out()
     volume.refresh()
     others = {("in_app", "sent"): 40, ("push", "skipped"): 40}
@@ -67,9 +61,9 @@ def test_tallies_follow_what_happens_to_old_messages(smtp, small_blocks):
 
 
 def test_queues_tell_what_is_due_from_what_is_for_later(tenant, ana, smtp, clock):
-    send(ana)
+    work.accept(ana)
     work.fan_out()
-    send(ana, "Later", send_at=timezone.now() + timedelta(hours=1))
+    work.accept(ana, "Later", send_at=timezone.now() + timedelta(hours=1))
     clock.shift(timedelta(seconds=90))
 
     depths = queues.by_name(queues.depths([tenant.pk]))
@@ -99,5 +93,5 @@ def test_the_checklist_goes_once_everything_is_set_up(api, ana, request):
 
     Tenant.objects.update(platform_name="Acme")
     request.getfixturevalue("smtp")
-    send(ana)
+    work.accept(ana)
     assert "Finish setting up" not in client.get("/admin/").text

@@ -13,18 +13,12 @@ from notifications.admin.paging import MOST_COUNTED
 from notifications.features import preferences
 from notifications.models import DeliveryRecord, Event, Notification, Recipient
 from notifications.models.audit import AuditEntry
-from notifications.notification_types.general import Message
 from notifications.rendering import links
 from notifications.types import Payload
 from tests import factories
 from tests.support import work
 from tests.support.staff import act, confirm, list_of, signed_in
-
-
-def send(to, title="Hello", **options):
-    event = dispatcher.dispatch(Message(title=title, body="It works"), to=to, **options).event
-    work.drain()
-    return event
+from tests.support.work import send
 
 
 @pytest.fixture
@@ -69,7 +63,7 @@ def test_the_timeline_says_why_a_message_did_not_go(support, ana, smtp):
 
 def test_the_timeline_pages_back_through_everything(support, ana):
     for number in range(21):
-        dispatcher.dispatch(Message(title=f"Number {number}", body="."), to=ana)
+        work.accept(ana, f"Number {number}")
     work.drain()
     first = support.get(url_of(ana, "timeline")).context
     rest = support.get(url_of(ana, "timeline"), {"before": first["older"]}).context

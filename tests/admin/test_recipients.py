@@ -1,12 +1,10 @@
 import pytest
 from lxml import html
 
-from notifications import dispatcher
 from notifications.admin.base import url_of
 from notifications.features import preferences
 from notifications.models import Preference, Recipient
 from notifications.models.audit import AuditEntry
-from notifications.notification_types.general import Message
 from tests.support import work
 from tests.support.staff import act, confirm, list_of, signed_in
 
@@ -24,7 +22,7 @@ def test_staff_add_a_recipient_once(support, tenant):
 
 
 def test_disabling_someone_stops_what_waits_for_them(support, ana, smtp):
-    event = dispatcher.dispatch(Message(title="Hi", body="."), to=ana).event
+    event = work.accept(ana)
     work.fan_out()
     support.post(url_of(ana), {"name": "Ana", "email": ana.email})
     assert work.outcome(event, ana, "email") == ("skipped", "disabled")

@@ -27,11 +27,6 @@ KEYS = {"p256dh": encoded(POINT), "auth": encoded(bytes(16))}
 BROWSER = {"token": "https://push.example/1", "platform": "web", "kind": "webpush", "keys": KEYS}
 
 
-@pytest.fixture
-def app(ana):
-    return Api.of(ana)
-
-
 def tokens(app, query=""):
     return [device["token"] for device in app.get(f"{DEVICES}?{query}").json()["results"]]
 

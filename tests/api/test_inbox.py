@@ -15,11 +15,6 @@ from tests.support.inboxes import notify, refused
 INBOX = "recipients/me/notifications"
 
 
-@pytest.fixture
-def app(ana):
-    return Api.of(ana)
-
-
 def titles(app, query=""):
     return [item["title"] for item in app.get(f"{INBOX}?{query}").json()["results"]]
 

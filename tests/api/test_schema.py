@@ -1,14 +1,12 @@
 """The OpenAPI schema, and Schemathesis against it. FUZZ_EXAMPLES=100 makes a deeper run."""
 
 import os
-from io import StringIO
 from urllib.parse import urlencode
 
 import hypothesis
 import pytest
 import schemathesis
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from hypothesis import strategies as st
@@ -18,6 +16,7 @@ from schemathesis.specs.openapi import checks
 
 from config.wsgi import application
 from tests.api.world import PARAMETER, World, listening, operations, undone
+from tests.support.commands import manage
 
 EXAMPLES = os.environ.get("FUZZ_EXAMPLES")
 slow = pytest.mark.skipif(settings.EMBEDDED and not EXAMPLES, reason="runs on PostgreSQL")
@@ -35,7 +34,7 @@ CHECKS = [
 
 
 def test_the_schema_is_valid_and_has_no_warnings(db):
-    call_command("spectacular", "--validate", "--fail-on-warn", stdout=StringIO())
+    assert "/api/v1/events:" in manage("spectacular", "--validate", "--fail-on-warn")
 
 
 def test_the_reference_loads_nothing_from_outside(db):

@@ -6,6 +6,7 @@ from notifications.features import access
 from notifications.models import ApiKey, Scope
 from tests.factories import TenantFactory
 from tests.support.api import Api
+from tests.support.inboxes import refused
 from tests.support.work import drain, inbox
 
 ORDER = {
@@ -25,11 +26,6 @@ def order(api):
 @pytest.fixture
 def stranger(db):
     return Api(access.create_api_key(TenantFactory(), "theirs"))
-
-
-def refused(response):
-    assert response.status_code == 422, response.content
-    return response.json()["errors"][0]["field"]
 
 
 def send(api, id_):
@@ -150,11 +146,7 @@ def test_a_test_of_a_batch_text_arrives_and_needs_the_right_to_send(transactiona
     drain()
     assert smtp.received[0].subject == "3: Your report is ready"
     ApiKey.objects.update(scopes=[Scope.MANAGE_TEMPLATES])
-    writer = Api((key := ApiKey.objects.get()).issue())
-    assert (key.scopes, writer.post("templates/test", asked).status_code) == (
-        [Scope.MANAGE_TEMPLATES],
-        403,
-    )
+    assert api.post("templates/test", asked).status_code == 403
 
 
 def test_a_bare_list_is_previewed_then_imported(api):

@@ -4,15 +4,14 @@ import re
 
 import openpyxl
 import pytest
-from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
 from playwright.sync_api import expect
 
 from notifications.features.broadcasts import drafts
 from notifications.models import Category, Event
 from notifications.models.broadcast import Broadcast
 from tests.factories import RecipientFactory, TenantFactory
+from tests.support.staff import browse_as, signed_in
 from tests.support.timeline import at
 from tests.support.work import drain, fan_out
 
@@ -21,9 +20,7 @@ PAGES = "/admin/notifications/broadcast"
 
 @pytest.fixture
 def staff(db):
-    client = Client()
-    client.force_login(User.objects.create_superuser("root"))
-    return client
+    return signed_in()
 
 
 def form(**fields):
@@ -118,9 +115,7 @@ def test_a_list_with_strangers_names_them_and_creates_nobody(staff, ana):
 @pytest.mark.browser
 def test_staff_write_forecast_send_pause_and_resume(site, page, staff, crowd, smtp):
     crowd[2].preference.delete(), crowd[6].preference.delete(), crowd[10].preference.delete()
-    session = staff.cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": site.url}])
-    page.goto(f"{site.url}{PAGES}/add/")
+    browse_as(staff, page, f"{site.url}{PAGES}/add/")
     page.locator("#id_name").fill("Spring")
     editor = page.locator("tocsin-editor")
     wanting = editor.locator("[data-part=channels] [role=tab]:has(.missing)")

@@ -1,13 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 
 from notifications.features import topics
 from notifications.features.broadcasts import forecast
 from notifications.models import Category, Event, Notification
 from tests.factories import RecipientFactory, make_type, many_recipients
+from tests.support.threads import at_once
 from tests.support.timeline import at, subjects
 from tests.support.work import drain, fan_out, inbox
 
@@ -148,15 +147,7 @@ def test_a_partly_failed_broadcast_retries_its_failures_alone(time, api, smtp):
 
 def test_sending_many_times_at_once_sends_once(transactional_db, api, ana):
     path = draft(api)
-
-    def send(_):
-        try:
-            return api.post(f"{path}/send").status_code
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(6) as pool:
-        assert sorted(pool.map(send, range(6))) == [200] * 5 + [202]
+    assert sorted(at_once(6, lambda: api.post(f"{path}/send").status_code)) == [200] * 5 + [202]
     assert Event.objects.count() == 1
     assert api.patch(path, {"name": "New"}).status_code == api.delete(path).status_code == 422
 

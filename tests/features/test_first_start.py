@@ -1,21 +1,19 @@
-import io
 import re
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django_celery_beat.models import PeriodicTask
 
 from notifications.features import access, defaults, first_start
 from notifications.models import ApiKey, Recipient, Scope, Tenant
 from notifications.models.otp import OtpPolicy
 from tests.factories import TenantFactory
+from tests.support.commands import manage
 
 
 def last_line(*arguments):
-    output = io.StringIO()
-    call_command(*arguments, stdout=output)
-    return output.getvalue().splitlines()[-1]
+    return manage(*arguments).splitlines()[-1]
 
 
 def test_the_first_start_alone_makes_an_admin_who_is_a_recipient_and_a_key(tenant):
@@ -48,8 +46,8 @@ def test_a_lost_password_is_replaced_even_after_guessing_locked_the_account(
     first_start.set_up()
     assert not any(signs_in(f"guess {number}") for number in range(10))
     monkeypatch.setattr("getpass.getpass", lambda prompt: "a new password")
-    last_line("changepassword", "admin")
-    last_line("axes_reset")
+    manage("changepassword", "admin")
+    manage("axes_reset")
     assert signs_in("a new password")
 
 

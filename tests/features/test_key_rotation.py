@@ -1,13 +1,12 @@
-import io
-
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from notifications.features import access
 from notifications.models import Provider
 from notifications.rendering import links
 from tests.factories import smtp_provider
 from tests.fakes.smtp import FakeSmtp
+from tests.support.commands import manage
 from tests.support.work import drain
 
 EVENT = {"type": "message", "to": ["ana"], "data": {"title": "Hello", "body": "It works"}}
@@ -25,16 +24,12 @@ def rotate(settings):
     return rotate
 
 
-def reseal():
-    call_command("reseal_secrets", stdout=io.StringIO())
-
-
 def test_a_provider_and_a_waiting_secret_outlive_the_key_they_were_stored_under(api, ana, rotate):
     with FakeSmtp(login=("tocsin", "hunter2")) as mail:
         smtp_provider(mail, "hunter2", options={"username": "tocsin"})
         api.post("events", {"type": "sendOTP", "to": ["ana"], "data": {"otp": "481516"}})
         rotate()
-        reseal()
+        manage("reseal_secrets")
         rotate(retired=True)
         drain()
     assert "481516" in mail.received[0].text
@@ -44,7 +39,7 @@ def test_a_secret_under_a_missing_key_is_named_and_left_as_it_is(db, rotate):
     provider = smtp_provider(FakeSmtp(), "hunter2")
     rotate(retired=True)
     with pytest.raises(CommandError, match=f"provider {provider.pk}.*SECRET_KEY_FALLBACKS"):
-        reseal()
+        manage("reseal_secrets")
     rotate()
     assert Provider.objects.get().secrets == {"password": "hunter2"}
 

@@ -4,14 +4,12 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from notifications import dispatcher
 from notifications.features import access
 from notifications.models import DeliveryRecord, Provider
 from notifications.pipeline import latency
 from notifications.transports.base import Verdict
-from notifications.types import Payload
 from tests.factories import RecipientFactory, TenantFactory, many_recipients
-from tests.support.work import drain, fan_out
+from tests.support.work import accept, drain, fan_out
 
 TOKEN = "a-token-for-prometheus"
 
@@ -42,10 +40,6 @@ def scrape(client, settings):
     return read
 
 
-def send(to, **options):
-    dispatcher.dispatch(Payload("message", {"title": "T", "body": "B"}), to=to, **options)
-
-
 @pytest.mark.parametrize(
     ("expected", "given"), [("", ""), (TOKEN, ""), (TOKEN, "wröng"), (TOKEN, None)]
 )
@@ -56,8 +50,8 @@ def test_the_page_is_closed_without_its_token(client, settings, tenant, expected
 
 
 def test_messages_show_in_each_queue_and_then_in_their_outcomes(clock, api, smtp, scrape):
-    send(people := many_recipients(3))
-    send(people[0], send_at=timezone.now() + timedelta(days=1))
+    accept(people := many_recipients(3))
+    accept(people[0], send_at=timezone.now() + timedelta(days=1))
     clock.shift(timedelta(seconds=40))
     assert api.get("metrics").json()["queues"]["fan_out"] == {
         "depth": 3,
@@ -86,7 +80,7 @@ def test_messages_show_in_each_queue_and_then_in_their_outcomes(clock, api, smtp
 
 def test_the_api_counts_from_a_day(clock, api, ana):
     clock.move_to("2027-03-01T12:00Z")
-    send(ana)
+    accept(ana)
     drain()
     clock.move_to("2027-03-31T12:00Z")
     assert api.get("metrics").json()["counts"]["in_app"]["sent"] == 0
@@ -116,7 +110,7 @@ def test_answer_times_from_several_stores_add_up(api, smtp, scrape):
 
 def test_a_key_sees_nothing_of_another_tenants_sending(api, smtp, scrape):
     other = RecipientFactory(tenant=TenantFactory(slug="other"))
-    send(other)
+    accept(other)
     fan_out()
     latency.note(Provider.objects.get(), Verdict.SENT, 0.1)
     latency.store()

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
 from notifications import dispatcher
@@ -23,7 +22,8 @@ from notifications.pipeline import release
 from notifications.tasks import upkeep
 from notifications.types import Payload
 from tests.factories import RecipientFactory, TenantFactory, make_type, many_recipients
-from tests.support.work import drain, fan_out, inbox, outcome
+from tests.support.staff import signed_in
+from tests.support.work import accept, drain, fan_out, inbox, outcome
 
 DAY = timedelta(days=1)
 
@@ -42,12 +42,6 @@ def mail(clock, smtp):
     return make_type("mail", channels=["email"])
 
 
-def send(to, type_="message", title="Hello", **options):
-    return dispatcher.dispatch(
-        Payload(type_, {"title": title, "body": "B"}), to=to, **options
-    ).event
-
-
 def keep(key, days, **lookup):
     assert retention.periods().filter(key=f"notifications.{key}", **lookup).update(days=days)
 
@@ -57,7 +51,7 @@ def rows():
 
 
 def test_a_message_goes_with_its_deliveries_and_event_after_ninety_days(mail, ana, after):
-    send(ana, "mail", attachments=[dispatcher.Attachment("a.txt", "text/plain", b"A")])
+    accept(ana, type="mail", attachments=[dispatcher.Attachment("a.txt", "text/plain", b"A")])
     drain()
     after(89)
     assert rows() == [1, 1, 1]
@@ -66,7 +60,7 @@ def test_a_message_goes_with_its_deliveries_and_event_after_ninety_days(mail, an
 
 
 def test_a_read_item_leaves_open_feeds_before_its_row_goes(transactional_db, ana, after):
-    send(ana)
+    accept(ana)
     drain()
     state.mark_read(ana.notifications.all())
 
@@ -85,7 +79,7 @@ def test_a_read_item_leaves_open_feeds_before_its_row_goes(transactional_db, ana
 
 def test_unread_items_stay_until_staff_say_otherwise_and_snoozed_ones_even_then(clock, ana, after):
     reader, sleeper = many_recipients(2)
-    send([ana, reader, sleeper])
+    accept([ana, reader, sleeper])
     drain()
     state.mark_read(reader.notifications.all())
     sleeper.notifications.update(snoozed_until=timezone.now() + 1000 * DAY)
@@ -99,10 +93,10 @@ def test_unread_items_stay_until_staff_say_otherwise_and_snoozed_ones_even_then(
 
 
 def test_what_is_scheduled_or_awaits_a_worker_is_still_sent(mail, smtp, ana, after):
-    send(ana, "mail", "Awaits sending")
+    accept(ana, "Awaits sending", type="mail")
     fan_out()
-    send(ana, "mail", "Awaits fan-out")
-    send(ana, "mail", "Scheduled", send_at=timezone.now() + 200 * DAY)
+    accept(ana, "Awaits fan-out", type="mail")
+    accept(ana, "Scheduled", type="mail", send_at=timezone.now() + 200 * DAY)
     after(100)
     after(200)
     drain()
@@ -112,7 +106,7 @@ def test_what_is_scheduled_or_awaits_a_worker_is_still_sent(mail, smtp, ana, aft
 
 
 def test_a_dead_letter_that_staff_retry_between_two_batches_is_sent(mail, smtp, ana, clock):
-    send([ana, *many_recipients(declared.BATCH)], "mail")
+    accept([ana, *many_recipients(declared.BATCH)], type="mail")
     fan_out()
     DeliveryRecord.objects.update(status="dead", due_at=None)
     clock.shift(100 * DAY)
@@ -126,8 +120,8 @@ def test_a_dead_letter_that_staff_retry_between_two_batches_is_sent(mail, smtp, 
 
 def test_a_digest_keeps_its_members_while_it_waits_and_goes_with_them(mail, smtp, api, ana, after):
     api.patch("recipients/ana/preferences", {"digest": "daily"})
-    send(ana, "mail", "First")
-    send(ana, "mail", "Second")
+    accept(ana, "First", type="mail")
+    accept(ana, "Second", type="mail")
     fan_out()
     after(1)
     release.drain()
@@ -143,7 +137,7 @@ def test_a_digest_keeps_its_members_while_it_waits_and_goes_with_them(mail, smtp
 
 def test_a_nudge_still_knows_that_the_first_message_was_read(mail, ana, after):
     make_type("first", channels=["in_app"]).nudges.create(follow_up=mail, after=200 * DAY)
-    first = send(ana, "first")
+    first = accept(ana, type="first")
     drain()
     state.mark_read(ana.notifications.all())
     after(100)
@@ -156,7 +150,7 @@ def test_a_nudge_stays_while_the_event_that_it_follows_awaits_fan_out(
     mail, smtp, ana, after, clock
 ):
     make_type("first", channels=["in_app"]).nudges.create(follow_up=mail, after=DAY)
-    send(ana, "first")
+    accept(ana, type="first")
     after(100)
     drain()
     clock.shift(DAY)
@@ -166,10 +160,10 @@ def test_a_nudge_stays_while_the_event_that_it_follows_awaits_fan_out(
 
 def test_a_threshold_longer_than_the_period_still_throttles(smtp, clock, ana, after):
     make_type("rare", channels=["email"], per_channel={"email": {"threshold": 365 * DAY}})
-    send(ana, "rare", entity="plan")
+    accept(ana, type="rare", entity="plan")
     drain()
     after(100)
-    second = send(ana, "rare", entity="plan")
+    second = accept(ana, type="rare", entity="plan")
     drain()
     assert outcome(second, ana, "email") == ("skipped", "throttled")
 
@@ -193,8 +187,8 @@ def test_each_tenant_has_its_own_period_which_is_never_under_the_least(mail, ana
     other = RecipientFactory(tenant=TenantFactory())
     keep("messages", 1, tenant=ana.tenant)
     keep("messages", None, tenant=other.tenant)
-    send(ana, "mail")
-    send(other, "mail")
+    accept(ana, type="mail")
+    accept(other, type="mail")
     drain()
     after(29)
     assert rows() == [2, 2, 2]
@@ -204,7 +198,7 @@ def test_each_tenant_has_its_own_period_which_is_never_under_the_least(mail, ana
 
 def test_a_large_event_goes_in_batches_and_a_stopped_run_is_finished_by_the_next(clock, db, after):
     make_type("mail", channels=["email"])
-    send(many_recipients(declared.BATCH + 20), "mail")
+    accept(many_recipients(declared.BATCH + 20), type="mail")
     drain()
     clock.shift(91 * DAY)
     batches = old_messages.remove(timezone.now() - 90 * DAY, Event.objects.get().tenant_id)
@@ -233,12 +227,9 @@ def test_one_failing_kind_does_not_stop_the_others(clock, tenant, after, monkeyp
     assert (RecipientImport.objects.get().state, AuditEntry.objects.count()) == ("importing", 0)
 
 
-def test_an_administrator_sets_their_own_tenants_periods_within_the_limits(client, tenant):
-    user = User.objects.create_user("sam", is_staff=True)
-    user.groups.add(Group.objects.get(name="Administrator"))
-    tenant.staff.add(user)
+def test_an_administrator_sets_their_own_tenants_periods_within_the_limits(tenant):
+    client = signed_in("Administrator")
     TenantFactory()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     url = "/admin/notifications/retentionperiod/"
     assert {each.tenant for each in client.get(url).context["cl"].result_list} == {tenant}
     period = RetentionPeriod.objects.get(tenant=tenant, key="notifications.messages")
@@ -249,18 +240,15 @@ def test_an_administrator_sets_their_own_tenants_periods_within_the_limits(clien
     assert client.post(f"{url}{period.pk}/delete/", {"post": "yes"}).status_code == 403
 
 
-def test_periods_do_not_stop_a_tenant_being_deleted(client, db):
+def test_periods_do_not_stop_a_tenant_being_deleted(db):
     unused = TenantFactory()
     retention.periods()
-    client.force_login(
-        User.objects.create_superuser("root"), "django.contrib.auth.backends.ModelBackend"
-    )
-    response = client.post(f"/admin/notifications/tenant/{unused.pk}/delete/", {"post": "yes"})
+    response = signed_in().post(f"/admin/notifications/tenant/{unused.pk}/delete/", {"post": "yes"})
     assert response.status_code == 302
 
 
 def test_a_broadcast_keeps_its_report_when_its_messages_have_gone(mail, api, ana, after):
-    event = send([ana, RecipientFactory(email="")], "mail")
+    event = accept([ana, RecipientFactory(email="")], type="mail")
     broadcast = ana.tenant.broadcasts.create(
         name="News", category=mail.category, channels=["email"], event=event
     )

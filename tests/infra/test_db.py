@@ -11,7 +11,6 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from notifications.dispatcher import Payload, dispatch
 from notifications.features import defaults
 from notifications.infra import db as database
 from notifications.infra.db.sqlite.base import FirstComeLock
@@ -19,7 +18,7 @@ from notifications.models import AudienceChunk, Notification, Recipient, Window
 from tests.factories import many_recipients
 from tests.support.services import wait_until
 from tests.support.threads import at_once
-from tests.support.work import drain
+from tests.support.work import accept, drain
 
 text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20)
 text |= st.sampled_from(["null", "007", "1e3", "true", "[1]", '"', "%s", "\\", "{a,b}", "NULL"])
@@ -29,7 +28,7 @@ cursors = st.builds(database.Cursor, st.integers(0, 9), st.frozensets(st.integer
 
 @pytest.fixture
 def event(ana):
-    return dispatch(Payload("message", {"title": "Hello", "body": "x"}), to=ana).event
+    return accept(ana)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])

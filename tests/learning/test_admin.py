@@ -1,20 +1,16 @@
 from datetime import date
 
 import pytest
-from django.contrib.auth.models import Permission, User
 
 from learning import activities, protection
 from learning.models import Activity, Learner, ProtectionItem, ReminderHours
 from tests.factories import RecipientFactory, TenantFactory
+from tests.support.staff import signed_in
 
 
 @pytest.fixture
-def staff(client, tenant):
-    user = User.objects.create_user("sam", is_staff=True)
-    user.user_permissions.set(Permission.objects.filter(content_type__app_label="learning"))
-    tenant.staff.add(user)
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    return client
+def staff(db):
+    return signed_in("Administrator")
 
 
 @pytest.fixture
@@ -44,11 +40,11 @@ def test_staff_grant_items_to_their_own_people_only(staff, ana, stranger):
 
 
 def test_only_an_unused_item_can_be_taken_back(staff, ana):
-    for item in protection.grant([ana], 2):
-        if not ana.protection_items.exclude(used_on=None).exists():
-            ana.protection_items.filter(pk=item.pk).update(used_on=date(2027, 3, 1))
+    used, spare = protection.grant([ana], 2)
+    ProtectionItem.objects.filter(pk=used.pk).update(used_on=date(2027, 3, 1))
+    for item in (used, spare):
         staff.post(f"/admin/learning/protectionitem/{item.pk}/delete/", {"post": "yes"})
-    assert ana.protection_items.get().used_on
+    assert ana.protection_items.get() == used
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
-from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +9,7 @@ from learning.days import DAY
 from learning.models import Activity, Learner, ProtectionItem
 from notifications.models import Event, NotificationType
 from tests.factories import many_recipients
+from tests.support.threads import at_once
 from tests.support.work import drain, inbox
 
 START = date(2027, 3, 1)
@@ -126,22 +125,12 @@ def test_counting_day_by_day_and_recounting_agree_with_a_plain_walk(finished, gr
 def test_simultaneous_reports_and_jobs_count_and_remind_once(transactional_db, student):
     eva = student().at("03-01 10:00")
 
-    def together(work):
-        def run(_):
-            try:
-                return work()
-            finally:
-                connection.close()
-
-        with ThreadPoolExecutor(6) as pool:
-            return list(pool.map(run, range(6)))
-
-    results = together(
-        lambda: activities.record([activities.Finished(eva.recipient, "q", "quest")])
+    results = at_once(
+        6, lambda: activities.record([activities.Finished(eva.recipient, "q", "quest")])
     )
     assert sorted(result.duplicate for [result] in results) == [False] + [True] * 5
     eva.at("03-02 18:00")
-    together(reminders.send_due)
+    at_once(6, reminders.send_due)
     assert Event.objects.get().recipient_count == 1
 
 

@@ -1,5 +1,7 @@
 """Members of staff, signed in to the console."""
 
+from urllib.parse import urljoin
+
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.urls import reverse
@@ -24,6 +26,13 @@ def signed_in(role=None, *tenants):
     client.user = member(role, *tenants)
     client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
     return client
+
+
+def browse_as(client, page, url):
+    """Opens `url` in the browser, in the client's session."""
+    session = client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": urljoin(url, "/")}])
+    page.goto(url)
 
 
 def list_of(model, page="changelist"):

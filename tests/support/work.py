@@ -1,9 +1,21 @@
-"""The workers' part, done in the test's own thread, and what it leaves behind."""
+"""Sending, with the workers' part done in the test's own thread, and what it leaves behind."""
 
+from notifications import dispatcher
 from notifications.features import outcomes
 from notifications.inbox import feed
 from notifications.models import Notification
 from notifications.pipeline import delivery, fanout, release, sweep
+
+
+def accept(to, title="Hello", type="message", **options):
+    payload = dispatcher.Payload(type, {"title": title, "body": "It works"})
+    return dispatcher.dispatch(payload, to=to, **options).event
+
+
+def send(*args, **options):
+    event = accept(*args, **options)
+    drain()
+    return event
 
 
 def fan_out():

@@ -1,33 +1,23 @@
 import pytest
-from django.contrib.auth.models import Group, User
-from django.test import Client
 from django.utils import timezone
 
 from tenders.models import DigestSetting, SavedSearch, Source, Tender, TenderMatch
 from tenders.telling import digests
 from tests.factories import RecipientFactory, TenantFactory, many_recipients
+from tests.support.staff import browse_as, signed_in
 from tests.tenders.notices import publish, release, search
 
 ADMIN = "/admin/tenders"
 
 
-def signed_in(user):
-    client = Client()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    return client
-
-
 @pytest.fixture
 def root(db):
-    return signed_in(User.objects.create_superuser("root"))
+    return signed_in()
 
 
 @pytest.fixture
 def staff(tenant):
-    user = User.objects.create(username="staff", is_staff=True)
-    user.groups.add(Group.objects.get(name="Administrator"))
-    tenant.staff.add(user)
-    return signed_in(user)
+    return signed_in("Administrator")
 
 
 @pytest.mark.parametrize("model", [Source, Tender, SavedSearch, TenderMatch, DigestSetting])
@@ -83,9 +73,7 @@ def test_staff_add_a_search_with_checked_filters_and_delete_it_with_its_matches(
 
 @pytest.mark.browser
 def test_the_lists_button_switches_a_source_on_and_off(page, live_server, root):
-    cookie = root.cookies["sessionid"]
-    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
-    page.goto(f"{live_server.url}{ADMIN}/source/")
+    browse_as(root, page, f"{live_server.url}{ADMIN}/source/")
     for button, message, count in (("Enable", "will be polled", 1), ("Disable", "is off", 0)):
         page.get_by_role("button", name=button, exact=True).first.click()
         page.get_by_text(message).wait_for()

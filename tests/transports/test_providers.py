@@ -2,7 +2,6 @@
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -17,22 +16,13 @@ from notifications.types import Payload
 from tests import factories
 from tests.fakes.http import FakeHttp
 from tests.fakes.smtp import FakeSmtp
-from tests.support.work import drain, fan_out, inbox
-
-
-def message(to, title="Hello", **options):
-    dispatcher.dispatch(Payload("message", {"title": title, "body": "Hi"}), to=to, **options)
+from tests.support.services import wait_until
+from tests.support.threads import at_once
+from tests.support.work import accept, drain, fan_out, inbox
 
 
 def statuses(**where):
     return set(DeliveryRecord.objects.filter(**where).values_list("status", flat=True))
-
-
-def until(condition):
-    deadline = time.monotonic() + 15
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager
@@ -69,16 +59,16 @@ def second(smtp):
 def test_the_second_provider_delivers_until_the_first_is_back(smtp, second, tenant, clock):
     people = factories.many_recipients(30)
     smtp.stop()
-    message(people)
+    accept(people)
     drain()
     assert (len(second.received), statuses()) == (30, {"sent"})
     assert [each.state for each in providers.health([tenant.pk])] == ["down", "up"]
 
     smtp.start()
     clock.shift(timedelta(minutes=1))
-    message(people[0], "A probe")
+    accept(people[0], "A probe")
     drain()
-    message(people, "Afterwards")
+    accept(people, "Afterwards")
     drain()
     assert (len(smtp.received), len(second.received)) == (31, 30)
     assert [each.state for each in providers.health([tenant.pk])] == ["up", "up"]
@@ -87,7 +77,7 @@ def test_the_second_provider_delivers_until_the_first_is_back(smtp, second, tena
 def test_a_probe_that_fails_goes_on_to_the_second_provider_at_once(smtp, second, ana, clock):
     smtp.stop()
     for title in ("One", "Two"):
-        message(ana, title)
+        accept(ana, title)
         drain()
         clock.shift(timedelta(minutes=1))
     assert [mail.subject for mail in second.received] == ["One", "Two"]
@@ -95,7 +85,7 @@ def test_a_probe_that_fails_goes_on_to_the_second_provider_at_once(smtp, second,
 
 def test_a_message_that_failed_at_one_provider_is_retried_at_the_next(smtp, second, ana, clock):
     smtp.refuse("550 5.7.1 Sender not verified", "sender")
-    message(ana)
+    accept(ana)
     drain()
     assert not Provider.objects.filter(down_since__isnull=False)  # others' senders may be fine
     clock.shift(timedelta(minutes=1))
@@ -106,7 +96,7 @@ def test_a_message_that_failed_at_one_provider_is_retried_at_the_next(smtp, seco
 def test_a_tenant_with_its_own_provider_never_fails_over_to_a_shared_one(smtp, tenant, ana):
     with FakeSmtp() as own:
         factories.smtp_provider(own, tenant=tenant)
-    message(ana)
+    accept(ana)
     drain()
     assert (smtp.received, statuses()) == ([], {"pending"})
 
@@ -115,19 +105,19 @@ def test_a_tenant_with_its_own_provider_never_fails_over_to_a_shared_one(smtp, t
 def test_a_sandbox_sends_nothing_and_is_never_a_second_choice(smtp, ana, priority, status):
     Provider.objects.create(channel="email", kind="sandbox", name="Sandbox", priority=priority)
     smtp.refuse("421 Closing", "greeting")
-    message(ana)
+    accept(ana)
     drain()
     assert (smtp.received, statuses()) == ([], {status})
 
 
 def test_a_provider_that_is_down_gets_only_probes_from_any_worker(smtp, clock):
     smtp.refuse("421 Closing", "greeting")
-    message(factories.many_recipients(200))
+    accept(factories.many_recipients(200))
     drain()
     assert smtp.sessions_opened <= 10
     outlet._outlets.clear()  # as in another process
     before = smtp.sessions_opened
-    message(factories.many_recipients(20), "More")
+    accept(factories.many_recipients(20), "More")
     drain()
     assert smtp.sessions_opened == before
 
@@ -144,7 +134,7 @@ def test_a_provider_that_is_down_gets_only_probes_from_any_worker(smtp, clock):
 
 def test_an_urgent_message_is_tried_even_while_the_queue_is_held(smtp, ana, clock):
     smtp.refuse("421 Closing", "greeting", times=1)
-    message(ana)
+    accept(ana)
     drain()
     factories.make_type("code", ["email"], is_urgent=True)
     dispatcher.dispatch(Payload("code", {"title": "Urgent"}), to=ana)
@@ -155,7 +145,7 @@ def test_an_urgent_message_is_tried_even_while_the_queue_is_held(smtp, ana, cloc
 
 def test_an_hour_of_internal_errors_is_an_outage_and_kills_nothing(fcm, clock):
     fcm.refuse(500)
-    message([factories.DeviceFactory().recipient for _ in range(5)])
+    accept([factories.DeviceFactory().recipient for _ in range(5)])
     for _ in range(12):
         drain()
         clock.shift(timedelta(minutes=5))
@@ -168,7 +158,7 @@ def test_an_hour_of_internal_errors_is_an_outage_and_kills_nothing(fcm, clock):
 
 def test_an_hour_of_a_mail_servers_own_trouble_is_an_outage_and_kills_nothing(smtp, clock):
     smtp.refuse("451 4.3.0 Error: queue file write error", "message")
-    message(factories.many_recipients(20))
+    accept(factories.many_recipients(20))
     for _ in range(12):
         drain()
         clock.shift(timedelta(minutes=5))
@@ -181,7 +171,7 @@ def test_an_hour_of_a_mail_servers_own_trouble_is_an_outage_and_kills_nothing(sm
 
 def test_a_message_is_dead_after_three_days_of_outage(smtp, ana, clock):
     smtp.stop()
-    message(ana)
+    accept(ana)
     drain()
     clock.shift(timedelta(hours=73))
     drain()
@@ -191,10 +181,10 @@ def test_a_message_is_dead_after_three_days_of_outage(smtp, ana, clock):
 def test_push_and_the_inbox_go_on_while_the_mail_server_hangs(transactional_db, smtp, fcm):
     smtp.hang()
     people = [factories.DeviceFactory().recipient for _ in range(40)]
-    message(people)
+    accept(people)
     fan_out()
     with workers(smtp):
-        until(lambda: statuses(channel="push") == {"sent"} and smtp.attempts)
+        wait_until(lambda: statuses(channel="push") == {"sent"} and smtp.attempts)
         assert statuses(channel="email") <= {"pending", "queued"}
         assert not DeliveryRecord.objects.filter(channel="email", attempts__gt=0)
     assert (len(fcm.received), len(inbox(people[-1]))) == (40, 1)
@@ -221,7 +211,7 @@ def test_a_hanging_endpoint_with_a_backlog_delays_no_other(transactional_db, loo
         dispatcher.dispatch(Payload("note", {"title": "Well"}), to=well)
         fan_out()
         with workers(server):
-            until(lambda: statuses(recipient=well) == {"sent"})
+            wait_until(lambda: statuses(recipient=well) == {"sent"})
             assert sorted(call.path for call in server.attempts) == ["/sick", "/well"]
             assert DeliveryRecord.objects.filter(status="queued").count() < 300
 
@@ -245,7 +235,7 @@ def test_an_endpoint_that_asks_for_a_pause_gets_one_and_others_do_not(db, loopba
 
 def test_a_rate_limit_paces_the_sending(smtp):
     Provider.objects.update(rate_limit=40)
-    message(factories.many_recipients(40))
+    accept(factories.many_recipients(40))
     started = time.monotonic()
     drain()
     assert time.monotonic() - started >= 39 / 40 - rates.BURST
@@ -258,15 +248,8 @@ def limited(rate):
 
 def test_workers_share_one_rate_limit(transactional_db, clock):
     provider = limited(100)
-
-    def take(_):
-        try:
-            return rates.take(provider, Priority.REQUEST, 5).messages
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(8) as threads:
-        assert sum(threads.map(take, range(16))) == 100 * rates.BURST + 1
+    granted = at_once(16, lambda: rates.take(provider, Priority.REQUEST, 5).messages)
+    assert sum(granted) == 100 * rates.BURST + 1
 
 
 def test_bulk_leaves_a_fifth_of_the_rate_to_the_rest(db, clock):

@@ -1,20 +1,13 @@
 import pytest
 from django.test import Client
 
-from notifications import dispatcher
 from notifications.features import preferences
 from notifications.models import Preference
 from notifications.rendering import links
-from notifications.types import Payload
 from tests.factories import make_type
-from tests.support.work import drain, inbox
+from tests.support.work import inbox, send
 
 ONE_CLICK = {"List-Unsubscribe": "One-Click"}
-
-
-def send(to, title, type_="message"):
-    dispatcher.dispatch(Payload(type_, {"title": title, "body": "Hi"}), to=to)
-    drain()
 
 
 def test_one_click_stops_that_kind_of_mail_and_a_get_does_not(smtp, ana):

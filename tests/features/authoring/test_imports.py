@@ -1,9 +1,8 @@
-import io
 import json
 from datetime import timedelta
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +15,7 @@ from notifications.types import Payload
 from tests.factories import TenantFactory, make_type
 from tests.notification_types.test_starters import rendered
 from tests.rendering.support import ANA, text
+from tests.support.commands import manage
 from tests.support.work import drain
 
 
@@ -135,18 +135,15 @@ def test_seeding_adds_what_is_missing_and_keeps_an_edit(tenant):
 
 
 def test_the_commands_preview_import_and_export(tenant, tmp_path):
-    def output(*arguments):
-        call_command(*arguments, stdout=(out := io.StringIO()))
-        return out.getvalue()
 
     (file := tmp_path / "old.json").write_text(json.dumps([old("hello", "Hi {who}")]))
     before = TemplateVersion.objects.count()
-    assert "New field who in hello." in output("import_templates", file, "--preview")
+    assert "New field who in hello." in manage("import_templates", file, "--preview")
     assert TemplateVersion.objects.count() == before
-    output("import_templates", file, "--drafts")
-    assert "Hi {{ who }}" not in output("export_templates")
-    assert "Imported: 1 new" in output("import_templates", file)
-    assert "Hi {{ who }}" in output("export_templates")
+    manage("import_templates", file, "--drafts")
+    assert "Hi {{ who }}" not in manage("export_templates")
+    assert "Imported: 1 new" in manage("import_templates", file)
+    assert "Hi {{ who }}" in manage("export_templates")
     file.write_text("[{,]")
     with pytest.raises(CommandError, match="line 1 column 3"):
-        output("import_templates", file)
+        manage("import_templates", file)
