@@ -1,6 +1,7 @@
 """Installs into a new virtual environment, and so needs a package index: `make test-package`."""
 
 import re
+import shutil
 import subprocess
 import sys
 from zipfile import ZipFile
@@ -8,7 +9,8 @@ from zipfile import ZipFile
 import pytest
 import requests
 
-from tests.support.installation import ROOT, Installation
+from tests.support.installation import ROOT, Installation, in_production
+from tests.support.services import postgres, wait_until
 
 pytestmark = [pytest.mark.packaging, pytest.mark.xdist_group("packaging")]
 
@@ -17,6 +19,11 @@ NOT_SHIPPED = ("benchmarks/", "deploy/", "docs/", "tests/", ".")
 
 def run(*command, **options):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def install(programs, package):
+    run(programs / "pip", "uninstall", "--quiet", "--yes", "tocsin")
+    run(programs / "pip", "install", "--constraint", ROOT / "requirements.txt", package)
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +50,7 @@ def test_the_wheel_holds_every_file_of_the_product_and_nothing_else(wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_tocsin_serves_from_any_folder(source, programs, wheel, tmp_path, mail):
-    run(programs / "pip", "uninstall", "--quiet", "--yes", "tocsin")
-    package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
-    run(programs / "pip", "install", "--constraint", ROOT / "requirements.txt", package)
+    install(programs, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
 
     with Installation(tmp_path, EMAIL_URL=mail.url) as tocsin:
         server = tocsin.run([programs / "tocsin", "serve"], cwd=tmp_path)
@@ -63,3 +68,22 @@ def test_an_installed_tocsin_serves_from_any_folder(source, programs, wheel, tmp
             assert page.ok
             assert files
             assert [each for each in files if not requests.get(tocsin.url + each).ok] == []
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="needs PostgreSQL and Redis")
+def test_an_installed_tocsin_has_all_that_production_needs(
+    programs, wheel, tmp_path, providers, mail, phones
+):
+    """In a checkout, the test tools may bring in a package that Tocsin forgot to ask for."""
+    install(programs, wheel)
+    with postgres("fsync=off") as url, in_production(url, tmp_path, **providers) as tocsin:
+        [person] = tocsin.add_people(1)
+        celery = [programs / "celery", "-A", "config"]
+        tocsin.run([programs / "tocsin", "serve"], cwd=tmp_path).wait_for("is serving")
+        tocsin.run([*celery, "worker"], cwd=tmp_path).wait_for("[queues]")
+        tocsin.run([*celery, "beat"], cwd=tmp_path)
+        with tocsin.feed(tocsin.token(person)) as feed:
+            tocsin.finished(tocsin.send([person]))
+            assert feed.next()["notification"]["title"] == "Hello"
+        assert (len(mail.received), len(phones.received)) == (1, 1)
+        wait_until(lambda: tocsin.query("SELECT at FROM notifications_heartbeat"), 120)
