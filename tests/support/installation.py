@@ -100,6 +100,15 @@ class Installation:
     def beat(self):
         return self.start("-m", "celery", "-A", "config", "beat").wait_for("beat.Scheduler")
 
+    def hasten_heartbeat(self):
+        """Makes the task due as beat starts. Returns a check of whether a worker has run it."""
+        self.python(
+            "from django_celery_beat.models import PeriodicTask\n"
+            "heartbeat = PeriodicTask.objects.filter(name__startswith='Heartbeat')\n"
+            "assert heartbeat.update(last_run_at='2020-01-01T00:00Z')"
+        )
+        return lambda: self.query("SELECT at FROM notifications_heartbeat")
+
     def add_people(self, count):
         """Recipients u0, u1 and so on, each with an address and a phone. Returns their ids."""
         self.python(f"from tests.factories import with_devices; with_devices({count})")

@@ -28,6 +28,7 @@ def test_the_compose_file_runs_what_the_procfile_does():
 @pytest.mark.postgres
 def test_the_procfile_runs_a_whole_installation(production, mail, phones):
     people = production.add_people(150)  # enough to count as bulk
+    has_beaten = production.hasten_heartbeat()
     ports = {name: free_port() for name in PROCFILE} | {"web": production.port}
     started = {
         name: production.run(shlex.split(command), PORT=str(ports[name]))
@@ -43,8 +44,8 @@ def test_the_procfile_runs_a_whole_installation(production, mail, phones):
     code = production.call("POST", "otp", {"recipient": "u1", "purpose": "login"}).json()
     production.finished(code["event"], 60)
     assert (len(mail.received), len(phones.received)) == (152, 151)
-    # Ready only once a task that beat sent has been run by a worker.
-    wait_until(lambda: requests.get(f"{production.url}/readyz?strict").ok, 120)
+    wait_until(has_beaten, 90)
+    assert requests.get(f"{production.url}/readyz?strict").ok
     niceness = {name: os.getpriority(os.PRIO_PROCESS, each.pid) for name, each in started.items()}
     assert niceness.pop("bulk") > max(niceness.values())
 

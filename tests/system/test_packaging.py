@@ -78,6 +78,7 @@ def test_an_installed_tocsin_has_all_that_production_needs(
     install(programs, wheel)
     with postgres("fsync=off") as url, in_production(url, tmp_path, **providers) as tocsin:
         [person] = tocsin.add_people(1)
+        has_beaten = tocsin.hasten_heartbeat()
         celery = [programs / "celery", "-A", "config"]
         tocsin.run([programs / "tocsin", "serve"], cwd=tmp_path).wait_for("is serving")
         tocsin.run([*celery, "worker"], cwd=tmp_path).wait_for("[queues]")
@@ -86,4 +87,4 @@ def test_an_installed_tocsin_has_all_that_production_needs(
             tocsin.finished(tocsin.send([person]))
             assert feed.next()["notification"]["title"] == "Hello"
         assert (len(mail.received), len(phones.received)) == (1, 1)
-        wait_until(lambda: tocsin.query("SELECT at FROM notifications_heartbeat"), 120)
+        wait_until(has_beaten, 90)
