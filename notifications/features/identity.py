@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jwt
-from django.core.exceptions import ValidationError
 
 from notifications.infra import http, loop
+from notifications.infra.errors import Refused
 from notifications.models import ClientAccess, Recipient
+from notifications.pipeline import profiles
 
 logger = logging.getLogger(__name__)
 
@@ -70,9 +71,8 @@ def _provider_of(claims: dict[str, Any]) -> ClientAccess:
 def _recipient(provider: ClientAccess, id_: Any) -> Recipient | None:
     draft = Recipient(external_id=str(id_) if type(id_) in (str, int) else "")
     try:
-        draft.clean_fields(exclude=["tenant"])
-        draft.clean()
-    except ValidationError:
+        profiles.apply(draft, {})
+    except Refused:
         raise Untrusted(f"The token's '{provider.id_claim}' is not a recipient's id.") from None
     recipients = provider.tenant.recipients
     if provider.creates_recipients:

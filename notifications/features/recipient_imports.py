@@ -119,7 +119,7 @@ def _checked(rows: list[Row], tenant: Tenant) -> Iterator[tuple[Row, contacts.Co
 
 
 def _contact(row: Row, tenant: Tenant) -> contacts.Contact:
-    return contacts.parse([row.person], tenant)[0]._replace(field=str(row.number))
+    return contacts.parse([row.person], tenant, field=str(row.number))[0]
 
 
 def _refused(row: Row, refusal: Refused) -> Row:
@@ -138,7 +138,7 @@ def _store(job: RecipientImport, checked: list[tuple[Row, contacts.Contact | Non
                 transaction.set_rollback(job.state == State.CHECKING)
             break
         except Refused as refusal:
-            number = int(refusal.field.partition(".")[0])
+            number = int(refusal.field.partition("[")[0])
             rows[number] = _refused(rows[number], refusal)
             del good[number]
     new = sum(id_ > newest for id_ in ids)
@@ -154,6 +154,6 @@ def _as_holders(good: dict[int, contacts.Contact], tenant: Tenant) -> list[conta
     """A row without an id updates whoever holds its address, which an event would not."""
     named = list(good.values())
     return [
-        contact._replace(id=holder.id)
+        contact if holder is contact else contact._replace(id=holder.id)
         for contact, holder in zip(named, contacts.with_address_holders(named, tenant), strict=True)
     ]

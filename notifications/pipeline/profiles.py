@@ -1,6 +1,7 @@
 """Setting a recipient's details from what a caller sent, wherever it was sent."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,7 +13,11 @@ from notifications.models import DeliveryRecord, Reason, Recipient
 from notifications.pipeline import holds, withdrawal
 
 _EXPECTED = {"attributes": (dict, "an object"), "is_active": (bool, "true or false")}
-_ALL_FIELDS = {field.name for field in Recipient._meta.fields}
+_ID, *_DETAILS = (
+    field for field in Recipient._meta.fields if field.name in ("external_id", *Recipient.PROFILE)
+)
+_FIELDS = {field.name: field for field in _DETAILS}
+_profile_of = attrgetter(*_FIELDS)
 
 
 def apply(recipient: Recipient, values: Mapping[str, Any], prefix: str = "") -> list[str]:
@@ -20,13 +25,13 @@ def apply(recipient: Recipient, values: Mapping[str, Any], prefix: str = "") -> 
 
     Null restores a default. Attributes are merged key by key, and a null one is removed.
     """
-    before = {name: getattr(recipient, name) for name in Recipient.PROFILE}
+    before = _profile_of(recipient)
     for name, value in values.items():
-        if name not in Recipient.PROFILE:
+        if name not in _FIELDS:
             raise Refused(prefix + name, "Is not a field of a recipient.")
         kind, description = _EXPECTED.get(name, (str, "a string"))
         if value is None:
-            value = Recipient._meta.get_field(name).get_default()  # type: ignore[union-attr]
+            value = _FIELDS[name].get_default()
         elif not isinstance(value, kind):
             raise Refused(prefix + name, f"Must be {description}.")
         elif isinstance(value, dict):
@@ -35,13 +40,23 @@ def apply(recipient: Recipient, values: Mapping[str, Any], prefix: str = "") -> 
         elif isinstance(value, str):
             documents.check(value := value.strip(), prefix + name, levels=0)
         setattr(recipient, name, value)
+    _validate(recipient, values, prefix)
+    after = _profile_of(recipient)
+    return [name for name, old, new in zip(_FIELDS, before, after, strict=True) if old != new]
+
+
+def _validate(recipient: Recipient, given: Mapping[str, Any], prefix: str) -> None:
+    """The model's own checks of text. `clean_fields` would also convert and recheck the rest."""
+    name = "id"
     try:
-        recipient.clean_fields(exclude=_ALL_FIELDS - {*values, "external_id"})
+        _ID.clean(recipient.external_id, recipient)
+        for name, field in _FIELDS.items():
+            if isinstance(given.get(name), str):
+                field.run_validators(getattr(recipient, name))
         recipient.clean()
     except ValidationError as error:
-        name, messages = next(iter(error.message_dict.items()))
-        raise Refused(prefix + name.replace("external_", ""), messages[0]) from None
-    return [name for name, value in before.items() if getattr(recipient, name) != value]
+        name = min(getattr(error, "error_dict", [name]))
+        raise Refused(prefix + name, error.messages[0]) from None
 
 
 def follow_changes(recipient_ids: Collection[int], changed: Collection[str]) -> None:
