@@ -17,6 +17,9 @@ from notifications.pipeline.plans import Plan
 def lock(plans: Collection[Plan]) -> None:
     """Events with one key are fanned out one at a time, or each would miss the other."""
     db.lock(f"replace {p.tenant.pk} {p.event.replace_key}" for p in plans if p.event.replace_key)
+    if any(p.event.replace_key or p.event.resend_of_id for p in plans):
+        # Or a table that is not yet huge would be read whole for each chunk.
+        db.walk_indexes()
 
 
 def stop_outdated(items: Sequence[Item]) -> None:
