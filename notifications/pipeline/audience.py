@@ -1,7 +1,7 @@
 """Freezes who an event is for, as chunks of recipient ids that wait for fan-out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from functools import cache
@@ -95,19 +95,20 @@ def resolve(chunk: AudienceChunk, now: datetime) -> None:
     event, selection = chunk.event, Selection(**chunk.selection)
     queue, count = Queue(chunk.queue), 0
     groups: dict[datetime, list[int]] = defaultdict(list)
-
-    @cache
-    def due_at(zone: str) -> datetime:
-        return now if chunk.stop else selection.due_at(zone or event.tenant.timezone, now)
-
+    due_at = due_by_zone(selection, event.tenant, now)
     for id_, zone in _newcomers(chunk).order_by("id").values_list("id", "timezone").iterator():
         count += 1
-        groups[moment := due_at(zone)].append(id_)
+        groups[moment := now if chunk.stop else due_at(zone)].append(id_)
         if len(groups[moment]) == db.chunk_size():
             add(event.pk, groups.pop(moment), (), queue, moment, chunk.stop)
     for moment, ids in groups.items():
         add(event.pk, ids, (), queue, moment, chunk.stop)
     count_in(event.pk, count)
+
+
+def due_by_zone(selection: Selection, tenant: Tenant, now: datetime) -> Callable[[str], datetime]:
+    """Gives the moment for a recipient's time zone, which may be blank."""
+    return cache(lambda zone: selection.due_at(zone or tenant.timezone, now))
 
 
 def count_in(event_id: UUID, count: int) -> None:

@@ -1,6 +1,7 @@
 """Wall-clock times in a person's zone. Every moment that goes in or comes out is in UTC."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -19,6 +20,7 @@ def next_hour(after: datetime, zone: ZoneInfo) -> datetime:
     return after.replace(second=0, microsecond=0) + timedelta(minutes=minutes)
 
 
+@lru_cache(maxsize=1024)  # a chunk of people has a few zones and times between them
 def next_time(after: datetime, wall: time, zone: ZoneInfo, weekday: int | None = None) -> datetime:
     day = day_of(after, zone)
     while weekday not in (None, day.weekday()) or at(day, wall, zone) <= after:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from itertools import count
 
 from django.db.models import F
@@ -12,7 +11,7 @@ from notifications.features.broadcasts import drafts
 from notifications.infra import db
 from notifications.models import Reason, TemplateVersion
 from notifications.models.broadcast import Broadcast
-from notifications.pipeline import conditions, holds, intake, items, people
+from notifications.pipeline import audience, conditions, holds, intake, items, people
 from notifications.pipeline.facts import IN_APP
 from notifications.pipeline.items import Item
 from notifications.pipeline.plans import Plan
@@ -50,11 +49,7 @@ def forecast(broadcast: Broadcast) -> Forecast:
     ids = list(recipients.values_list("id", flat=True))
     result = Forecast(size, step > 1, {channel: OnChannel() for channel in plan.rules})
     trials = _Trials(plan)
-
-    @cache
-    def due_at(zone: str) -> datetime:
-        return selection.due_at(zone or plan.tenant.timezone, plan.event.send_at)
-
+    due_at = audience.due_by_zone(selection, plan.tenant, plan.event.send_at)
     for chunk in db.chunks(ids):
         by_moment = defaultdict(list)
         for person in people.load(chunk).values():
