@@ -38,7 +38,7 @@ def remove(before: datetime, tenant_id: int | None) -> Iterator[int]:
         yield from _take_from_inboxes(events, before, is_read=True)
         for ids in _batches(events, is_out & Q(created_at__lt=before)):
             yield _delete(ids, before)
-        posts = DeliveryRecord.objects.filter(event__in=events, notification=None)
+        posts = DeliveryRecord.objects.filter(event__among=events, notification=None)
         yield from delete_in_batches(posts.exclude(_in_use(before)))
         yield from delete_in_batches(_empty(events))
     digests = DeliveryRecord.objects.filter(tenant=tenant_id, event=None, due_at=None)
@@ -78,7 +78,7 @@ def _families(events: Collection[Event]) -> dict[UUID, set[UUID]]:
     """
     nudges = {event.pk: event.nudges for event in events}
     while unknown := {UUID(id_) for each in nudges.values() for id_, _ in each} - nudges.keys():
-        found = dict(Event.objects.filter(pk__in=unknown).values_list("id", "nudges"))
+        found = dict(Event.objects.filter(id__among=unknown).values_list("id", "nudges"))
         nudges |= {id_: found.get(id_, []) for id_ in unknown}
 
     def with_nudges(id_: UUID) -> set[UUID]:
@@ -89,8 +89,8 @@ def _families(events: Collection[Event]) -> dict[UUID, set[UUID]]:
 
 def _busy(event_ids: set[UUID]) -> set[UUID]:
     # Chunks first, so that fan-out cannot move an event past both reads.
-    chunks = AudienceChunk.objects.filter(event__in=event_ids)
-    deliveries = DeliveryRecord.objects.filter(_WAITING, event__in=event_ids)
+    chunks = AudienceChunk.objects.filter(event__among=event_ids)
+    deliveries = DeliveryRecord.objects.filter(_WAITING, event__among=event_ids)
     return {
         *chunks.values_list("event", flat=True).distinct(),
         *deliveries.values_list("event", flat=True).distinct(),
@@ -100,13 +100,13 @@ def _busy(event_ids: set[UUID]) -> set[UUID]:
 def _keep_counts(event_ids: set[UUID]) -> None:
     """So that the report of a broadcast or a bulk event does not shrink as its rows go."""
     reported = Q(broadcast__isnull=False) | Q(priority=Priority.BULK)
-    uncounted = Event.objects.filter(pk__in=event_ids, final_counts__isnull=True)
+    uncounted = Event.objects.filter(id__among=event_ids, final_counts__isnull=True)
     for event in list(uncounted.filter(reported)):
         uncounted.filter(pk=event.pk).update(final_counts=outcomes.counts(event))
 
 
 def _batches(event_ids: set[UUID], wanted: Q) -> Iterator[list[int]]:
-    found = Notification.objects.filter(wanted, event__in=event_ids)
+    found = Notification.objects.filter(wanted, event__among=event_ids)
     ids = sorted(found.values_list("id", flat=True))
     return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
 
@@ -143,7 +143,7 @@ def _empty(event_ids: set[UUID]) -> QuerySet[Event]:
         if model in _MESSAGES or field.remote_field.on_delete is PROTECT
     ]
     unused = [~Exists(model._base_manager.filter(**{name: OuterRef("pk")})) for model, name in keys]
-    return Event.objects.filter(*unused, pk__in=event_ids).only("id")
+    return Event.objects.filter(*unused, id__among=event_ids).only("id")
 
 
 def _unused_one_offs(before: datetime, tenant_id: int | None) -> QuerySet[Template]:

@@ -1,7 +1,7 @@
 """What became of an event, for each recipient and channel."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -26,10 +26,11 @@ DELIVERIES = "deliveries__merged_into"  # to prefetch, with `event`, for many no
 PROGRESS = ("scheduled", "pending", "paused", "cancelled", "done")
 
 # With several devices, the one that got furthest speaks for the channel.
-_BEST_FIRST = [
+_BEST_FIRST: list[str] = [
     *(Status.DELIVERED, Status.SENT, Status.QUEUED, Status.PENDING),
     *(Status.DEAD, Status.FAILED, Status.CANCELLED, Status.SKIPPED),
 ]
+_IN_ORDER = Channel.values
 
 
 class Outcome(NamedTuple):
@@ -77,26 +78,37 @@ def among(events: Collection[Event], deliveries: QuerySet[DeliveryRecord]) -> se
 
 
 def by_channel(notification: Notification) -> dict[str, Outcome]:
-    found = dict(_without_deliveries(notification.event, notification.skips))
-    deliveries = defaultdict(list)
-    for delivery in notification.deliveries.all():
-        deliveries[delivery.channel].append(delivery)
-    for channel, records in deliveries.items():
-        carriers = [record.merged_into or record for record in records]
-        best = min(carriers, key=lambda record: _BEST_FIRST.index(Status(record.status)))
-        digest = best if best.is_digest else None
-        due_at = _goes_at(best, notification.event)
-        found[channel] = Outcome(best.status, best.reason, due_at, tuple(records), digest)
-    return {channel: found[channel] for channel in Channel.values if channel in found}
+    event, records = notification.event, notification.deliveries.all()
+
+    def of(record: DeliveryRecord) -> Outcome:
+        carrier = record.merged_into or record
+        beside = tuple(each for each in records if each.channel == record.channel)
+        digest = carrier if carrier.is_digest else None
+        return Outcome(carrier.status, carrier.reason, _goes_at(carrier, event), beside, digest)
+
+    return combined(event.templates, notification.skips, [(r.channel, of(r)) for r in records])
+
+
+def combined(
+    used: Collection[str], skips: Mapping[str, str], of_deliveries: Iterable[tuple[str, Outcome]]
+) -> dict[str, Outcome]:
+    """A notification's outcome by channel. `used` are the channels that its event goes on."""
+    best: dict[str, Outcome] = {}
+    for channel, outcome in sorted(
+        of_deliveries, key=lambda pair: _BEST_FIRST.index(pair[1].status)
+    ):
+        best.setdefault(channel, outcome)
+    found = dict(_without_deliveries(used, skips)) | best
+    return {channel: found[channel] for channel in _IN_ORDER if channel in found}
 
 
 def counts(event: Event) -> dict[str, dict[str, int]]:
     """Messages by channel and status. Each device's push is one, and so is a post to a team."""
     if event.final_counts is not None:
         return dict(event.final_counts)
-    tally: dict[str, Counter[str]] = {channel: Counter() for channel in _channels(event)}
+    tally: dict[str, Counter[str]] = {channel: Counter() for channel in _channels(event.templates)}
     for skips, number in event.notifications.values_list("skips").annotate(n=Count("*")):
-        for channel, outcome in _without_deliveries(event, skips):
+        for channel, outcome in _without_deliveries(event.templates, skips):
             tally[channel][str(outcome.status)] += number
     records = event.deliveries.values_list("channel", Coalesce("merged_into__status", "status"))
     for channel, status, number in records.annotate(n=Count("*")):
@@ -110,15 +122,17 @@ def _goes_at(carrier: DeliveryRecord, event: Event) -> datetime | None:
     return None if moment and event.expires_at and event.expires_at <= moment else moment
 
 
-def _channels(event: Event) -> list[str]:
-    return list(dict.fromkeys([*CHANNELS, *event.templates]))
+def _channels(used: Collection[str]) -> list[str]:
+    return list(dict.fromkeys([*CHANNELS, *used]))
 
 
-def _without_deliveries(event: Event, skips: Mapping[str, str]) -> Iterator[tuple[str, Outcome]]:
+def _without_deliveries(
+    used: Collection[str], skips: Mapping[str, str]
+) -> Iterator[tuple[str, Outcome]]:
     """The outcomes that a notification holds itself."""
     off = Reason.DISABLED if Reason.DISABLED in skips.values() else Reason.CHANNEL_OFF
-    for channel in _channels(event):
-        if channel in skips or channel not in event.templates:
+    for channel in _channels(used):
+        if channel in skips or channel not in used:
             reason = Reason(skips.get(channel, off))
             yield channel, Outcome(reason.status, reason)
         elif channel == Channel.IN_APP:

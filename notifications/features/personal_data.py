@@ -1,5 +1,6 @@
 """All that is kept about one person: handing it over, and erasing it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ import orjson
 from django.apps import apps
 from django.db import transaction
 from django.db.models import Model, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from notifications import signals
 from notifications.features import outcomes
@@ -112,19 +114,31 @@ def _suppressions(recipient: Recipient) -> QuerySet[Suppression]:
 
 
 def _notifications(recipient: Recipient) -> Iterator[dict[str, Any]]:
-    rows = recipient.notifications.select_related("event__type").order_by("id")
-    for row in rows.prefetch_related(outcomes.DELIVERIES).iterator(1000):
-        title, body, *_ = row.own_text or row.event.inbox_texts.get(row.language, (None, None))
+    # Plain rows, since building the models of a long history takes most of the time.
+    of_deliveries = defaultdict(list)
+    carried = (Coalesce(f"merged_into__{name}", name) for name in ("status", "reason"))
+    deliveries = DeliveryRecord.objects.filter(recipient=recipient).order_by("id")
+    for id_, channel, *outcome in deliveries.values_list("notification", "channel", *carried):
+        of_deliveries[id_].append((channel, outcomes.Outcome(*outcome)))
+    times = ("created_at", "read_at", "deleted_at")
+    rows = recipient.notifications.order_by("id").values(
+        *("id", "own_text", "own_data", "language", "skips", *times),
+        *("event__type__key", "event__data", "event__inbox_texts", "event__templates"),
+    )
+    for row in rows.iterator():
+        shared_text = row["event__inbox_texts"].get(row["language"], (None, None))
+        title, body, *_ = row["own_text"] or shared_text
+        found = outcomes.combined(row["event__templates"], row["skips"], of_deliveries[row["id"]])
         yield {
-            "id": str(row.pk),
-            "type": row.event.type.key,
+            "id": str(row["id"]),
+            "type": row["event__type__key"],
             "title": title,
             "body": body,
-            "data": row.own_data or row.event.data,
-            **{name: getattr(row, name) for name in ("created_at", "read_at", "deleted_at")},
+            "data": row["own_data"] or row["event__data"],
+            **{name: row[name] for name in times},
             "channels": {
                 channel: {"status": outcome.status, "reason": outcome.reason or None}
-                for channel, outcome in outcomes.by_channel(row).items()
+                for channel, outcome in found.items()
             },
         }
 
