@@ -16,8 +16,9 @@ from alerts import calendar
 from alerts.models import Quote
 from alerts.models.prices import percentage
 from alerts.triggers.sending import send
+from notifications.infra import db
 from portfolios import achievements, valuation
-from portfolios.models import CENT, Portfolio, Trade
+from portfolios.models import CENT, LastSummary, Portfolio, Trade
 from portfolios.notification_types import PortfolioSummary
 from portfolios.valuation import Valuation
 
@@ -47,7 +48,7 @@ def summarise_today() -> None:
     """A late run still serves until midnight in New York."""
     now = timezone.now()
     if calendar.is_trading_day(day := calendar.local_day(now)) and now >= calendar.closing(day):
-        summarise(day, Portfolio.objects.all())
+        summarise(day, Portfolio.objects.exclude(recipient__last_portfolio_summary__day=day))
 
 
 def after_replay(day: date, **_: Any) -> None:
@@ -55,23 +56,36 @@ def after_replay(day: date, **_: Any) -> None:
 
 
 def summarise(day: date, portfolios: QuerySet[Portfolio]) -> None:
+    unfinished = portfolios.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
+    for valuations in valuation.in_chunks(unfinished):
+        _summarise(day, valuations)
+
+
+def _summarise(day: date, valuations: Sequence[Valuation]) -> None:
+    """Each step is safe to repeat, so those who are done are noted last."""
+
     @cache
     def is_current(quote: Quote) -> bool:
         return Quote.is_close(quote.quoted_at, day) or not quote.instrument.is_listed
 
-    unfinished = portfolios.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
-    for valuations in valuation.in_chunks(unfinished):
-        trades = _trades(valuations, day)
-        messages = []
-        for owner, group in groupby(valuations, lambda each: each.owner):
-            lines = _lines(own := list(group), trades[owner.id])
-            is_priced = all(is_current(line.quote) for line in lines)
-            if is_priced and (summary := _summary(own, lines, day)):
-                messages.append(owner.gets(summary, key=f"summary:{day}"))
-        send(messages)
-        achievements.award_milestones(
-            each for each in valuations if all(is_current(p.quote) for p in each.positions)
-        )
+    trades = _trades(valuations, day)
+    messages = {}
+    for owner, group in groupby(valuations, lambda each: each.owner):
+        lines = _lines(own := list(group), trades[owner.id])
+        is_priced = all(is_current(line.quote) for line in lines)
+        if is_priced and (summary := _summary(own, lines, day)):
+            messages[owner.id] = owner.gets(summary, key=f"summary:{day}")
+    refused = send(messages.values())
+    achievements.award_milestones(
+        each for each in valuations if all(is_current(p.quote) for p in each.positions)
+    )
+    db.insert_rows(
+        LastSummary,
+        ["recipient"],
+        [(id_,) for id_ in messages if id_ not in refused],
+        same={"day": day},
+        on_conflict="ON CONFLICT (recipient_id) DO UPDATE SET day = excluded.day",
+    )
 
 
 def _trades(valuations: Sequence[Valuation], day: date) -> Mapping[int, list[_Fill]]:

@@ -91,6 +91,18 @@ class Trade(models.Model):
         return f"{self.get_side_display()} {self.shares.normalize():f} {self.instrument}"
 
 
+class LastSummary(models.Model):
+    """The day that someone last had a summary of, so that a later run need not value them."""
+
+    recipient = models.OneToOneField(
+        Recipient, models.CASCADE, primary_key=True, related_name="last_portfolio_summary"
+    )
+    day = models.DateField()
+
+    def __str__(self) -> str:
+        return str(self.day)
+
+
 class Achievement(models.Model):
     FIRST_TRADE = "first_trade"
 

@@ -1,5 +1,6 @@
 """What portfolios are worth at the latest quotes, for any number of them in two queries."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -79,8 +80,9 @@ def of(portfolio: Portfolio) -> Valuation:
 
 def in_chunks(portfolios: QuerySet[Portfolio]) -> Iterator[list[Valuation]]:
     """A person's portfolios are never in two chunks."""
-    owners = portfolios.order_by("recipient").values_list("recipient", flat=True).distinct()
-    last = 0
-    while ids := list(owners.filter(recipient__gt=last)[: db.chunk_size()]):
-        yield value(portfolios.filter(recipient__gt=last, recipient__lte=ids[-1]))
-        last = ids[-1]
+    # Listed once, since a filter that joins would be run whole again for each chunk.
+    owned = defaultdict(list)
+    for owner, id_ in portfolios.order_by("recipient").values_list("recipient", "id"):
+        owned[owner].append(id_)
+    for chunk in db.chunks(owned.values()):
+        yield value(Portfolio.objects.filter(id__among=[id_ for ids in chunk for id_ in ids]))

@@ -31,8 +31,9 @@ def watchers(instrument_ids: Collection[int]) -> dict[int, list[Person]]:
     return found
 
 
-def send(messages: Iterable[dispatcher.Personal], **options: Any) -> None:
-    """One tenant's broken template is reported, and stops no price and no other message."""
+def send(messages: Iterable[dispatcher.Personal], **options: Any) -> set[int]:
+    """Returns those whom a tenant's broken template fails. It stops no price or other message."""
+    refused: set[int] = set()
     batches = defaultdict(list)
     for each in messages:
         assert isinstance(each.message, TypeSpec)
@@ -42,3 +43,5 @@ def send(messages: Iterable[dispatcher.Personal], **options: Any) -> None:
             dispatcher.dispatch_many(batch, **options)
         except dispatcher.Refused as refusal:
             FeedProblem.report("Sending", [(f"{type_key} in tenant {tenant_id}", str(refusal))])
+            refused.update(each.to.pk for each in batch)
+    return refused

@@ -13,6 +13,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="LastSummary",
+            fields=[
+                (
+                    "recipient",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="last_portfolio_summary",
+                        serialize=False,
+                        to="notifications.recipient",
+                    ),
+                ),
+                ("day", models.DateField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Portfolio",
             fields=[
                 (

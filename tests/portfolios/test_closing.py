@@ -8,6 +8,7 @@ from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
 from alerts.models import Instrument
+from notifications.models import NotificationType
 from portfolios import tasks, trading
 from tests.factories import many_recipients
 from tests.support.api import Api
@@ -92,6 +93,26 @@ def test_a_stale_price_holds_the_summary_back_until_the_close_arrives(market, an
     market.tick(timedelta(minutes=90), B=(102, 100))
     tasks.send_late_summaries()
     assert summaries(ana) == ["B +2.0%, A +1.0%. Day's result: +$3.00 (+0.03%)"]
+
+
+def test_a_late_run_values_only_those_who_still_wait(market, ana, portfolio):
+    buy(portfolio, A=1)
+    close(market, A=101)
+    with CaptureQueriesContext(connection) as made:
+        tasks.send_late_summaries()
+    assert [query for query in made if "portfolios_holding" in query["sql"]] == []
+
+
+def test_a_summary_that_a_template_refused_goes_once_it_is_mended(market, ana, portfolio):
+    buy(portfolio, A=1)
+    type_ = NotificationType.objects.get(key="portfolio_summary")
+    broken = type_.templates.create(tenant=ana.tenant, channel="in_app")
+    broken.publish(broken.add_version(title="{{ nothing }}", body="Body"))
+    close(market, A=101)
+    assert summaries(ana) == []
+    broken.publish(broken.add_version(title="Today", body="Mended"))
+    tasks.send_late_summaries()
+    assert summaries(ana) == ["Mended"]
 
 
 def test_no_summary_goes_when_staff_have_put_off_or_disabled_its_task(market, ana, portfolio):
