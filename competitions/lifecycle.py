@@ -89,16 +89,11 @@ def start(competition: Competition) -> None:
     _store(competition)
 
 
-@transaction.atomic
 def finish(competition: Competition) -> None:
-    """Now, if that is before its time. The ranks are then final."""
-    _lock(competition, Status.RUNNING)
+    """Now, if that is before its time. If it is interrupted, `advance` completes it."""
     now = timezone.now()
-    competition.status, competition.ends_at = Status.FINISHED, min(competition.ends_at, now)
-    _store(competition)  # waits for orders in hand, and shuts out the rest
-    dispatcher.cancel_by_key(competition.tenant, competition.cancel_key)
-    entries = leaderboard.rank(competition, leaderboard.appraise(competition), now)
-    leaderboard.tell_results(competition, entries)
+    _close(competition, now)
+    _rank(competition, now)
 
 
 @transaction.atomic
@@ -126,17 +121,34 @@ def advance(competition: Competition) -> None:
         if competition.status == Status.PUBLISHED and competition.starts_at <= now:
             start(competition)
         if competition.status == Status.RUNNING and competition.ends_at <= now:
-            finish(competition)
+            _close(competition, now)
     if competition.status == Status.RUNNING:
-        _update_ranks(competition, now)
+        _rank(competition, now)
 
 
-def _update_ranks(competition: Competition, now: datetime) -> None:
+@transaction.atomic
+def _close(competition: Competition, now: datetime) -> None:
+    _lock(competition, Status.RUNNING)
+    competition.ends_at = min(competition.ends_at, now)
+    _store(competition)  # waits for orders in hand, and shuts out the rest
+
+
+def _rank(competition: Competition, now: datetime) -> None:
+    """The ranks are final if it was closed before the appraisal, and has not been extended."""
+    was_closed = competition.ends_at <= now
     worth = leaderboard.appraise(competition)  # the slow part, which holds no lock
     with transaction.atomic():
         _lock(competition, *Status)
-        if competition.status == Status.RUNNING:
-            leaderboard.tell_changes(competition, leaderboard.rank(competition, worth, now), now)
+        if competition.status != Status.RUNNING:
+            return
+        entries = leaderboard.rank(competition, worth, now)
+        if was_closed and competition.ends_at <= now:
+            competition.status = Status.FINISHED
+            competition.save(update_fields=["status"])
+            dispatcher.cancel_by_key(competition.tenant, competition.cancel_key)
+            leaderboard.tell_results(competition, entries)
+        else:
+            leaderboard.tell_changes(competition, entries, now)
 
 
 def _lock(competition: Competition, *allowed: str) -> None:

@@ -67,6 +67,7 @@ def tell(lists: Lists, day: date) -> None:
         for (person, threshold), moves in lists.items()
         for move in moves
     ]
+    rows.sort()  # as the unique index is
     db.insert_rows(MoveAlert, ["instrument", "recipient", "threshold"], rows, same={"day": day})
     send(_message(*key, moves, day) for key, moves in lists.items())
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -146,6 +147,35 @@ def test_each_entrant_gets_one_result_which_then_stands(transactional_db, race, 
     assert news(people)["B"] == ["You finished #1 of 5 in Cup, with a return of +12.50%"]
     assert news(people)["C"] == ["You finished #5 of 5 in Cup, with a return of -10.00%"]
     assert api.get(f"competitions/{cup.pk}/leaderboard").json()["results"][-1]["recipient"] == "C"
+
+
+def test_a_finish_that_is_interrupted_is_completed_by_the_next_run(race):
+    cup, people = race
+
+    def crash(execute, sql, *rest):
+        if "portfolios_holding" in sql:
+            raise OperationalError
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(crash), pytest.raises(OperationalError):
+        lifecycle.finish(cup)
+    assert news(people) == {}
+    tasks.advance_competitions()
+    assert news(people)["A"] == ["You finished #1 of 5 in Cup, with a return of 0.00%"]
+
+
+def test_one_that_is_extended_while_it_is_valued_goes_on(race, market):
+    cup, people = race
+    market.at("2027-03-03 16:01")
+
+    def extend(execute, sql, *rest):
+        if "portfolios_holding" in sql:
+            lifecycle.save(cup, ends_at=cup.ends_at + timedelta(days=1))
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(extend):
+        tasks.advance_competitions()
+    assert (Competition.objects.get().status, news(people)) == ("running", {})
 
 
 def test_finishing_early_closes_trading(race, api):
