@@ -1,5 +1,6 @@
 """HTTP and the websocket feed."""
 
+import asyncio
 from typing import Any, cast
 
 from a2wsgi import WSGIMiddleware
@@ -13,11 +14,25 @@ from config import wsgi
 # Consumers import models, which can load only once `wsgi` has set Django up.
 from notifications.consumers import FeedConsumer, NoSuchSocket
 
+LONGEST_SILENCE = 20  # seconds, in the middle of a request's body
+
+# Every view is synchronous. A fixed pool of threads keeps its database connections, where Django's
+# ASGI handler would start a thread for each request.
+_views = WSGIMiddleware(cast(Any, wsgi.application), workers=settings.WEB_THREADS)
+
+
+async def http(scope: Any, receive: Any, send: Any) -> None:
+    async def receive_in_time() -> Any:
+        # A phone that loses its signal says nothing more, and would hold a thread for ever.
+        async with asyncio.timeout(LONGEST_SILENCE):
+            return await receive()
+
+    await _views(scope, receive_in_time, send)
+
+
 application = ProtocolTypeRouter(
     {
-        # Every view is synchronous. A fixed pool of threads keeps its database connections,
-        # where Django's ASGI handler would start a thread for each request.
-        "http": WSGIMiddleware(cast(Any, wsgi.application), workers=settings.WEB_THREADS),
+        "http": http,
         "websocket": URLRouter(
             [path("ws/feed", FeedConsumer.as_asgi()), re_path("", NoSuchSocket.as_asgi())]
         ),

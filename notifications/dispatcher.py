@@ -1,7 +1,8 @@
 """The one door for sending. Whatever passes through it is stored in the caller's transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -17,15 +18,17 @@ from notifications.pipeline import (
     acceptance,
     audience,
     contacts,
+    duplicates,
     intake,
     people,
     resending,
+    submissions,
     windows,
     withdrawal,
 )
 from notifications.pipeline.options import Options, check_key
 from notifications.pipeline.plans import Plan
-from notifications.pipeline.selection import Selection
+from notifications.pipeline.submissions import Receipt, Submission
 from notifications.pipeline.withdrawal import Stopped
 from notifications.transports.base import Attachment
 from notifications.types import Payload, TypeSpec
@@ -40,6 +43,7 @@ __all__ = [
     "cancel",
     "cancel_by_key",
     "dispatch",
+    "dispatch_each",
     "dispatch_many",
     "resend",
     "retract",
@@ -47,13 +51,9 @@ __all__ = [
     "wanted_by",
 ]
 
+Audience = contacts.Named | Iterable[contacts.Named] | QuerySet[Recipient]
 # Recipients, or the ids that the caller knows them by.
 Some = Recipient | str | Iterable[Recipient | str]
-
-
-class Receipt(NamedTuple):
-    event: Event
-    duplicate: bool = False  # if so, `event` is the first one and nothing more is sent
 
 
 class Personal(NamedTuple):
@@ -74,54 +74,38 @@ class _Entry(NamedTuple):
 def dispatch(
     message: TypeSpec | Payload,
     *,
-    to: contacts.Named | Iterable[contacts.Named] | QuerySet[Recipient] = (),
+    to: Audience = (),
     tenant: Tenant | None = None,
     idempotency_key: str = "",
     update_recipients: bool = True,
     **options: Any,
 ) -> Receipt:
     """Accepts one event for any number of people, or raises Refused. `options` are `Options`."""
-    chosen = Options(**options)
-    check_key(idempotency_key, "idempotency_key")
-    if isinstance(to, Recipient | str | int | Mapping):
-        to = [to]
-    elif not isinstance(to, QuerySet):
-        to = list(to)
-    tenant = tenant or _tenant_of(to)
-    payload = _payload(message)
-    type_ = intake.find_type(tenant, payload.type)
-    data = intake.checked_data(type_, payload.data)
-    plan = intake.draft(tenant, type_, data, chosen)
+    submission = _submission(
+        intake.find_type, message, to, tenant, idempotency_key, update_recipients, **options
+    )
+    if isinstance(result := submissions.store(submission), Refused):
+        raise result
+    return result
 
-    recipients: QuerySet[Recipient] | list[int] | None = None
-    if isinstance(to, QuerySet):
-        recipients = audience.within(tenant, to)
-        size, who = audience.census(recipients)
-        # A retry under one key is the same request, even if the query now finds other people.
-        who = None if idempotency_key else who
-    else:
-        named = contacts.parse(to, tenant)
-        who = sorted(((each.id, each.details) for each in named), key=lambda pair: pair[0])
 
-    with transaction.atomic():
-        if first := acceptance.earlier_event(
-            plan, idempotency_key, [data, who, chosen.signature()]
-        ):
-            return Receipt(first, duplicate=True)
-        if recipients is None:
-            recipients = contacts.resolve(named, tenant, may_update=update_recipients)
-            size = len(recipients)
-        if chosen.address and (size != 1 or chosen.topic):
-            raise Refused("address", "Can stand in for the address of one recipient only.")
-        event = acceptance.accept(
-            plan,
-            recipients,
-            size=size,
-            selection=_topic(tenant, chosen.topic) if chosen.topic else None,
-            attachments=chosen.attachments,
-            for_teams=True,
-        )
-        return Receipt(event)
+def dispatch_each(calls: Iterable[Mapping[str, Any]]) -> list[Receipt | Refused]:
+    """`dispatch(**call)` for each in turn, in far fewer queries. A refusal stops no other."""
+    find_type = cache(intake.find_type)
+    refusals: list[Refused | None] = []
+
+    def checked() -> Iterator[Submission]:
+        for call in calls:
+            try:
+                submission = _submission(find_type, **call)
+            except Refused as refusal:
+                refusals.append(refusal)
+            else:
+                refusals.append(None)
+                yield submission
+
+    stored = iter(submissions.store_each(checked()))
+    return [refusal or next(stored) for refusal in refusals]
 
 
 def dispatch_many(messages: Iterable[Personal], **options: Any) -> list[Receipt]:
@@ -218,6 +202,40 @@ def wanted_by(spec: type[TypeSpec], recipient_ids: Collection[int]) -> set[int]:
     }
 
 
+def _submission(
+    find_type: Callable[[Tenant, str], NotificationType],
+    message: TypeSpec | Payload,
+    to: Audience = (),
+    tenant: Tenant | None = None,
+    idempotency_key: str = "",
+    update_recipients: bool = True,
+    **options: Any,
+) -> Submission:
+    chosen = Options(**options)
+    check_key(idempotency_key, "idempotency_key")
+    if isinstance(to, Recipient | str | int | Mapping):
+        to = [to]
+    elif not isinstance(to, QuerySet):
+        to = list(to)
+    tenant = tenant or _tenant_of(to)
+    payload = _payload(message)
+    type_ = find_type(tenant, payload.type)
+    data = intake.checked_data(type_, payload.data)
+    plan = intake.draft(tenant, type_, data, chosen)
+
+    if isinstance(to, QuerySet):
+        named, found = [], audience.within(tenant, to)
+        size, who = audience.census(found)
+        # A retry under one key is the same request, even if the query now finds other people.
+        who = None if idempotency_key else who
+    else:
+        named, found = contacts.parse(to, tenant), None
+        size = len(named)
+        who = sorted(((each.id, each.details) for each in named), key=lambda pair: pair[0])
+    signature = duplicates.sign(plan, idempotency_key, [data, who, chosen.signature()])
+    return Submission(plan, chosen, signature, named, update_recipients, found, size)
+
+
 def _accept_personal(plan: Plan, entries: list[_Entry], options: Options) -> Receipt | None:
     if entries[0].key:
         keyed = {crypto.digest("personal", each.recipient_id, each.key): each for each in entries}
@@ -226,18 +244,12 @@ def _accept_personal(plan: Plan, entries: list[_Entry], options: Options) -> Rec
             return None
     else:
         request = [[each[1:3] for each in entries], options.signature()]
-        if first := acceptance.earlier_event(plan, "", request):
-            return Receipt(first, duplicate=True)
+        if firsts := duplicates.earlier_events([duplicates.sign(plan, "", request)]):
+            return Receipt(firsts[plan.event.pk], duplicate=True)
     entries.sort(key=lambda entry: entry.recipient_id)
     own = [] if plan.type.secret_fields else [(entry.field, entry.data) for entry in entries]
     ids = [entry.recipient_id for entry in entries]
     return Receipt(acceptance.accept(plan, ids, personal=own, attachments=options.attachments))
-
-
-def _topic(tenant: Tenant, key: str) -> Selection:
-    if not (topic := tenant.topics.filter(key=key).first()):
-        raise Refused("topic", f"There is no topic with the key '{key}'.")
-    return Selection(topic_id=topic.pk)
 
 
 def _ids(tenant: Tenant, recipients: Some | None) -> list[int] | None:

@@ -16,6 +16,10 @@ class TooLarge(exceptions.APIException):
     status_code = 413
 
 
+class Stalled(exceptions.APIException):
+    status_code = 408
+
+
 class Renderer(renderers.BaseRenderer):
     media_type = "application/json"
     format = "json"
@@ -42,7 +46,10 @@ def read_bytes(request: Request) -> bytes:
     if int(request.META.get("CONTENT_LENGTH") or 0) <= limit:
         # Django reads a body only up to its Content-Length, which a chunked one lacks.
         is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
-        body: bytes = (request.META["wsgi.input"] if is_chunked else request).read(limit + 1)
+        try:
+            body: bytes = (request.META["wsgi.input"] if is_chunked else request).read(limit + 1)
+        except OSError:
+            raise Stalled("The rest of the request body did not arrive in time.") from None
         if len(body) <= limit:
             return body
     raise TooLarge(f"The request body is over the limit of {limit} bytes.")

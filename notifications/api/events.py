@@ -1,6 +1,7 @@
 """Sending events, and taking them back."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID
@@ -15,7 +16,7 @@ from notifications import dispatcher
 from notifications.api import event_outcomes
 from notifications.api.event_outcomes import EventEndpoint
 from notifications.api.inputs import BulkList, Input, Moment, optional_text
-from notifications.api.problems import refusals
+from notifications.api.problems import listed, refusals
 from notifications.api.shapes import Shape
 from notifications.features import outcomes
 from notifications.infra.errors import Refused
@@ -110,28 +111,36 @@ class Retracted(Stopped):
     removed = serializers.IntegerField(help_text="Inbox items.")
 
 
-def _receipt(receipt: dispatcher.Receipt) -> dict[str, Any]:
-    event = receipt.event
-    if receipt.duplicate:
-        return {"id": event.id, "status": outcomes.progress(event), "duplicate": True}
-    status = "scheduled" if event.send_at > event.created_at else "pending"
-    return {"id": event.id, "status": status, "duplicate": False}
+def _receipts(receipts: Sequence[dispatcher.Receipt]) -> list[dict[str, Any]]:
+    repeated = [event for event, duplicate in receipts if duplicate]
+    progress = outcomes.progress_of(repeated) if repeated else {}
+    shown = []
+    for event, duplicate in receipts:
+        fresh = "scheduled" if event.send_at > event.created_at else "pending"
+        status = progress[event.pk] if duplicate else fresh
+        shown.append({"id": event.id, "status": status, "duplicate": duplicate})
+    return shown
+
+
+def _refusal(error: Refused | exceptions.ValidationError) -> dict[str, Any]:
+    return {"id": None, "status": "refused", "duplicate": False, "errors": listed(refusals(error))}
 
 
 class Sending(EventEndpoint):
     scopes = {"POST": Scope.SEND}
 
-    def send(self, values: dict[str, Any]) -> dispatcher.Receipt:
+    def call(self, values: dict[str, Any]) -> dict[str, Any]:
+        """What to pass to `dispatch`."""
         if not (values.get("to") or values.get("topic") or self.is_for_teams(values)):
             raise Refused(
                 "to", "Must name someone, unless there is a `topic` or a team to post to."
             )
-        return dispatcher.dispatch(
-            dispatcher.Payload(values.pop("type"), values.pop("data", {})),
-            tenant=self.caller.tenant,
-            update_recipients=self.caller.may(Scope.MANAGE_RECIPIENTS),
+        return {
+            "message": dispatcher.Payload(values.pop("type"), values.pop("data", {})),
+            "tenant": self.caller.tenant,
+            "update_recipients": self.caller.may(Scope.MANAGE_RECIPIENTS),
             **values,
-        )
+        }
 
     def is_for_teams(self, values: dict[str, Any]) -> bool:
         teams = self.caller.tenant.destinations.filter(recipient=None)
@@ -158,8 +167,8 @@ class Events(Sending):
     def post(self, request: Request) -> Response:
         """Accepts an event. A repeat gets 200 and the first event's id, and sends nothing."""
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
-        receipt = self.send({**NewEvent.parse(self.body), "idempotency_key": key})
-        return Response(_receipt(receipt), status=200 if receipt.duplicate else 202)
+        receipt = dispatcher.dispatch(**self.call(NewEvent.parse(self.body)), idempotency_key=key)
+        return Response(_receipts([receipt])[0], status=200 if receipt.duplicate else 202)
 
 
 class ManyEvents(Sending):
@@ -168,17 +177,25 @@ class ManyEvents(Sending):
         """Accepts or refuses each event on its own."""
         if "HTTP_IDEMPOTENCY_KEY" in request.META:
             raise Refused("idempotency_key", "Goes in each event here, not in a header.")
-        results = [self.result(each) for each in NewEvents.parse(self.body)["events"]]
+        results = self.results(NewEvents.parse(self.body)["events"])
         refused = sum(result["id"] is None for result in results)
         tally = {"accepted": len(results) - refused, "refused": refused}
         return Response({**tally, "results": results}, status=202)
 
-    def result(self, item: Any) -> dict[str, Any]:
-        try:
-            return _receipt(self.send(KeyedEvent.parse(item)))
-        except (Refused, exceptions.ValidationError) as error:
-            errors = [{"field": each.field, "detail": each.problem} for each in refusals(error)]
-            return {"id": None, "status": "refused", "duplicate": False, "errors": errors}
+    def results(self, items: list[Any]) -> list[dict[str, Any]]:
+        calls, receipts, results = {}, {}, {}
+        for index, item in enumerate(items):
+            try:
+                calls[index] = self.call(KeyedEvent.parse(item))
+            except (Refused, exceptions.ValidationError) as error:
+                results[index] = _refusal(error)
+        for index, result in zip(calls, dispatcher.dispatch_each(calls.values()), strict=True):
+            if isinstance(result, Refused):
+                results[index] = _refusal(result)
+            else:
+                receipts[index] = result
+        results.update(zip(receipts, _receipts(list(receipts.values())), strict=True))
+        return [results[index] for index in range(len(items))]
 
 
 class Cancel(Sending):
@@ -214,7 +231,7 @@ class Resend(Sending):
     def post(self, request: Request, event_id: UUID) -> Response:
         """Sends the same data again, as a new event. An inbox keeps one item."""
         receipt = dispatcher.resend(self.event(event_id), **Resending.parse(self.body))
-        return Response(_receipt(receipt), status=202)
+        return Response(_receipts([receipt])[0], status=202)
 
 
 urlpatterns = [

@@ -69,24 +69,19 @@ def add(
     due_at: datetime,
     stop: str = "",
 ) -> None:
-    same = {"event": event_id, "queue": queue.value, "due_at": due_at, "stop": stop}
+    same = {"event_id": event_id, "queue": queue.value, "due_at": due_at, "stop": stop}
     size = db.chunk_size()
     for start in range(0, len(recipient_ids), size):
-        ids = recipient_ids[start : start + size]
-        row = (ids, len(ids), own_data[start : start + size] or None)
-        db.insert_rows(AudienceChunk, ("recipient_ids", "size", "own_data"), [row], same=same)
+        ids, data = recipient_ids[start : start + size], own_data[start : start + size]
+        db.insert(AudienceChunk(recipient_ids=ids, size=len(ids), own_data=data or None, **same))
         _wake_if_due(queue, due_at)
 
 
 def defer(event: Event, *, selection: Selection | None = None, for_teams: bool = False) -> None:
     """Adds those who can be known only when the event is due."""
-    event.chunks.create(
-        selection=selection and asdict(selection),
-        for_teams=for_teams,
-        size=1,
-        queue=queue_of(event).value,
-        due_at=event.send_at,
-    )
+    chunk = AudienceChunk(event=event, size=1, queue=queue_of(event).value, due_at=event.send_at)
+    chunk.selection, chunk.for_teams = selection and asdict(selection), for_teams
+    db.insert(chunk)
     _wake_if_due(queue_of(event), event.send_at)
 
 

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Lower
 
@@ -36,15 +38,45 @@ def parse(to: Iterable[Named], tenant: Tenant, field: str = "to") -> list[Contac
     return [_contact(each, tenant, f"{field}[{index}]") for index, each in enumerate(named)]
 
 
+class Company:
+    """Contacts from several requests, who resolve together just as they would in turn."""
+
+    def __init__(self) -> None:
+        self._details: dict[str, Mapping[str, Any] | None] = {}
+        self._may_move_addresses = False
+
+    def admits(self, contacts: Iterable[Contact]) -> bool:
+        return not any(
+            self._details.get(id_, details) != details
+            or (draft.is_guest and self._may_move_addresses)
+            for _, id_, details, draft in contacts
+            if draft
+        )
+
+    def add(self, contacts: Iterable[Contact]) -> None:
+        for _, id_, details, draft in contacts:
+            self._details[id_] = details if draft else self._details.get(id_)
+            self._may_move_addresses |= bool(draft and not draft.is_guest)
+
+
 def resolve(contacts: Sequence[Contact], tenant: Tenant, *, may_update: bool = False) -> list[int]:
     """The contacts' primary keys, each once, after creating and updating those with details."""
-    contacts = with_address_holders(contacts, tenant)
-    _store([contact for contact in contacts if contact.draft], tenant, may_update)
-    found = dict(_keys().rows(tenant=tenant.pk, ids={contact.id for contact in contacts}))
+    return resolve_each([contacts], tenant, may_update=may_update)[0]
+
+
+def resolve_each(
+    lists: Sequence[Sequence[Contact]], tenant: Tenant, *, may_update: bool
+) -> list[list[int]]:
+    contacts = with_address_holders([each for named in lists for each in named], tenant)
+    if detailed := [contact for contact in contacts if contact.draft]:
+        _store(detailed, tenant, may_update)
+    ids = {contact.id for contact in contacts}
+    found = dict(_keys().rows(tenant=tenant.pk, ids=ids) if ids else ())
     for contact in contacts:
         if contact.id not in found:
             raise Refused(contact.field, f"There is no recipient with the id '{contact.id}'.")
-    return sorted(found.values())
+    keys = (found[contact.id] for contact in contacts)
+    return [sorted(set(islice(keys, len(named)))) for named in lists]
 
 
 @db.prepared
@@ -139,9 +171,8 @@ def with_address_holders(contacts: Sequence[Contact], tenant: Tenant) -> Sequenc
     return [Contact(c.field, owners[c.id][0]) if c.id in owners else c for c in contacts]
 
 
+@transaction.atomic(savepoint=False)
 def _store(contacts: Sequence[Contact], tenant: Tenant, may_update: bool) -> None:
-    if not contacts:
-        return
     known = tenant.recipients.filter(external_id__among={c.id for c in contacts})
     recipients = {recipient.external_id: recipient for recipient in known}
     changed: dict[str, set[str]] = defaultdict(set)
@@ -166,6 +197,10 @@ def _store(contacts: Sequence[Contact], tenant: Tenant, may_update: bool) -> Non
         if names and (recipient := recipients[id_]).pk:
             fields = tuple(sorted(names))
             updates[fields].append([recipient.pk, *(getattr(recipient, name) for name in fields)])
+    if len(ids := [row[0] for rows in updates.values() for row in rows]) > 1:
+        # One order for everyone, so that none can deadlock.
+        in_order = Recipient.objects.filter(id__among=ids).order_by("id")
+        list(in_order.select_for_update(no_key=True).values_list("id"))
     for fields, rows in updates.items():
         db.update_rows(Recipient, fields, rows, same={}, where={})
         profiles.follow_changes([row[0] for row in rows], fields)

@@ -10,6 +10,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 from django.db.models.lookups import Exact
 
+from notifications.infra.errors import Refused
 from notifications.models import Recipient, Tenant
 from notifications.models.recipient import GUEST_PREFIX
 
@@ -48,3 +49,9 @@ class Selection:
             return now
         wall = datetime.fromisoformat(self.local_time)
         return max(wall.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC), now)
+
+
+def of_topic(tenant: Tenant, key: str) -> Selection:
+    if not (topic := tenant.topics.filter(key=key).first()):
+        raise Refused("topic", f"There is no topic with the key '{key}'.")
+    return Selection(topic_id=topic.pk)

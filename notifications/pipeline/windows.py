@@ -1,6 +1,6 @@
 """Keys that only one event can hold at a time. A unique index decides, so there is no race."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -39,8 +39,8 @@ def take(bids: Iterable[Bid], now: datetime) -> set[str]:
     return set(won)
 
 
-def holder(key: str) -> UUID:
-    return Window.objects.values_list("holder", flat=True).get(key=key)
+def holders(keys: Collection[str]) -> dict[str, UUID]:
+    return dict(Window.objects.filter(key__among=keys).values_list("key", "holder"))
 
 
 def purge_expired() -> None:

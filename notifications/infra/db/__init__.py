@@ -7,13 +7,14 @@ from notifications.infra.db.bulk import (
     insert,
     insert_id_lists,
     insert_rows,
+    together,
     update_rows,
 )
 from notifications.infra.db.changes import Cursor, adopt_changes, change_id, current_cursor
 from notifications.infra.db.copies import replace_from_sqlite, snapshot
 from notifications.infra.db.prepared import Prepared, moment_slot, prepared, slot
 from notifications.infra.db.queues import due_groups, lock, walk_indexes
-from notifications.infra.db.sql import probe, together
+from notifications.infra.db.sql import probe
 
 __all__ = [
     "Cursor",

@@ -3,20 +3,26 @@
 The rows travel as one JSON parameter, which both databases can read as a table.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import islice
+from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar, cast
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from notifications.infra.db.sql import on_postgres, run, write
+from notifications.infra.db.sql import on_postgres, run
 from notifications.infra.documents import dumps
 
 T = TypeVar("T")
 Row = Sequence[Any]
 Field: TypeAlias = "models.Field[Any, Any]"
+
+_waiting: ContextVar[dict[type, list[models.Model]] | None] = ContextVar("waiting", default=None)
 
 
 def chunk_size() -> int:
@@ -47,24 +53,38 @@ def insert_rows(
     # Without a WHERE, SQLite would read ON CONFLICT as the start of a join.
     statement += f" WHERE true {on_conflict}"
     params = [*_shared_values(shared, same), _encode(fields, rows), *params]
-    if returning:
-        return run(f'{statement} RETURNING "{returning}"', params)
-    write(statement, params)
-    return []
+    return run(f'{statement} RETURNING "{returning}"' if returning else statement, params)
 
 
 def insert(row: models.Model) -> None:
-    """Saves a new row that has its primary key, without `save`'s signals or query building."""
-    # PostgreSQL's driver pays for each parameter, and most of a row's columns are often null.
-    values = {field: getattr(row, field.attname) for field in row._meta.concrete_fields}
-    given = {field: value for field, value in values.items() if value is not None}
-    database = connections[DEFAULT_DB_ALIAS]
-    write(
-        f"INSERT INTO {row._meta.db_table} ({_columns(given)}) "
-        f"VALUES ({', '.join(['%s'] * len(given))})",
-        [field.get_db_prep_save(value, database) for field, value in given.items()],
-    )
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    """Saves a new row, now or at the end of `together`, without `save`'s signals or query building.
+
+    A key that the database gives out is not read back.
+    """
+    if (waiting := _waiting.get()) is None:
+        _insert_all([row])
+    else:
+        waiting[type(row)].append(row)
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Makes the block's `insert`s a statement for each table, so the block cannot read them."""
+    waiting: dict[type, list[models.Model]] = defaultdict(list)
+    token = _waiting.set(waiting)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+    for rows in waiting.values():
+        _insert_all(rows)
+
+
+def _insert_all(rows: list[models.Model]) -> None:
+    names = [f.attname for f in rows[0]._meta.concrete_fields if not f.db_returning]
+    insert_rows(type(rows[0]), names, list(map(attrgetter(*names), rows)), same={})
+    for row in rows:
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 @cache

@@ -1,11 +1,7 @@
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
-
-_together: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("together", default=None)
 
 
 def on_postgres() -> bool:
@@ -17,27 +13,6 @@ def run(statement: str, params: Sequence[Any] = ()) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(statement, params)
         return [row[0] for row in cursor.fetchall()] if cursor.description else []
-
-
-def write(statement: str, params: Sequence[Any]) -> None:
-    """Runs a statement that has no result, now or at the end of `together`."""
-    if (waiting := _together.get()) is None:
-        run(statement, params)
-    else:
-        waiting.append((statement, params))
-
-
-@contextmanager
-def together() -> Iterator[None]:
-    """Saves round trips: PostgreSQL gets the block's writes at once, so it must not read them."""
-    waiting: list[tuple[str, Sequence[Any]]] = []
-    token = _together.set(waiting if on_postgres() else None)
-    try:
-        yield
-    finally:
-        _together.reset(token)
-    if waiting:
-        run("; ".join(text for text, _ in waiting), [p for _, params in waiting for p in params])
 
 
 def probe() -> None:
