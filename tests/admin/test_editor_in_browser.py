@@ -241,3 +241,14 @@ def test_a_designers_document_is_pasted_and_looks_the_same_on_arrival(
             tab.set_content(each)
             looks.append(tab.evaluate(LOOKS))
         assert looks[1][:-2] == looks[0]  # the last two are the unsubscribe footer
+
+
+@pytest.mark.parametrize("mode", ["Visual", "HTML"])
+def test_markdown_is_not_shown_as_empty_when_the_server_cannot_convert_it(editor, mode):
+    switch(editor, "Markdown")
+    source(editor).fill("**Kept**")
+    editor.route(re.compile("/editor/markdown/"), lambda route: route.abort())
+    switch(editor, mode)
+    expect(source(editor)).to_be_visible()
+    expect(source(editor)).to_have_value("**Kept**")
+    expect(editor.get_by_text("The server could not convert")).to_be_visible()

@@ -59,7 +59,11 @@ export class Body {
 
   async converted(body, format, mode) {
     if (mode === "text") throw new Lossy("Plain text has no formatting.")
-    const render = async (text) => (await this.call("markdown", { body: text })).html ?? ""
+    const render = async (text) => {
+      const { html, problems } = await this.call("markdown", { body: text })
+      if (problems) throw new Lossy("The server could not convert its Markdown.")
+      return html
+    }
     const html =
       format === "html" ? body : format === "text" ? textToHtml(body) : await markdownToHtml(body, render)
     if (mode === "html") return html
