@@ -44,7 +44,7 @@ def person(tocsin, name, **choices):
     return name
 
 
-def at_once(tocsin, name, type_, posts, **fields):
+def send_together(tocsin, name, type_, posts, **fields):
     start = threading.Barrier(len(posts))
 
     def send(number):
@@ -71,25 +71,25 @@ def reasons(tocsin, ids):
 
 
 def test_events_of_the_same_instant_make_one_digest_for_each_key(tocsin, mail):
-    for id_ in at_once(tocsin, person(tocsin, "ana"), "batched", "A" * 20 + "B" * 5):
+    for id_ in send_together(tocsin, person(tocsin, "ana"), "batched", "A" * 20 + "B" * 5):
         tocsin.finished(id_)
     assert subjects(mail, "ana") == ["20 new notifications", "5 new notifications"]
 
 
 def test_one_of_twenty_takes_the_threshold(tocsin, mail):
-    ids = at_once(tocsin, person(tocsin, "bo"), "throttled", "A" * 20)
+    ids = send_together(tocsin, person(tocsin, "bo"), "throttled", "A" * 20)
     for id_ in ids:
         tocsin.finished(id_)
     assert (reasons(tocsin, ids), len(subjects(mail, "bo"))) == ({None: 1, "throttled": 19}, 1)
 
 
 def test_a_daily_cap_is_not_overspent(tocsin, mail):
-    ids = at_once(tocsin, person(tocsin, "cy", daily_cap=3), "plain", "A" * 20)
+    ids = send_together(tocsin, person(tocsin, "cy", daily_cap=3), "plain", "A" * 20)
     assert reasons(tocsin, ids) == {None: 3, "daily_cap": 17}
 
 
 def test_events_with_one_replace_key_leave_the_newest_in_the_inbox(tocsin):
-    ids = at_once(tocsin, person(tocsin, "di"), "plain", "A" * 20, replace_key="order")
+    ids = send_together(tocsin, person(tocsin, "di"), "plain", "A" * 20, replace_key="order")
     for id_ in ids:
         tocsin.finished(id_)
     items = tocsin.call("GET", "recipients/di/notifications").json()["results"]

@@ -1,4 +1,3 @@
-import threading
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -11,6 +10,7 @@ from tenders import radar, searches
 from tenders.models import SavedSearch, Tender, TenderMatch
 from tenders.telling import digests
 from tests.factories import DeviceFactory, RecipientFactory, many_recipients
+from tests.support.threads import at_once
 from tests.tenders.notices import heard, in_days, publish, release, search, store
 
 
@@ -174,22 +174,11 @@ def test_with_alerts_turned_off_matches_go_to_the_digest(ana, clock):
 
 
 def test_workers_that_race_tell_each_person_once(transactional_db, ana, clock):
-    def race(work):
-        def run():
-            try:
-                work()
-            finally:
-                connection.close()
-
-        threads = [threading.Thread(target=run) for _ in range(4)]
-        [thread.start() for thread in threads]
-        [thread.join() for thread in threads]
-
     search(ana, instant=True, keywords=["cleaning"]), search(ana)
-    race(lambda: publish(release("a", "Cleaning"), release("b", "Catering")))
+    at_once(4, lambda: publish(release("a", "Cleaning"), release("b", "Catering")))
     clock.shift(timedelta(days=1))
-    race(digests.send_due)
-    race(lambda: publish(release("a", "Cleaning", days=50)))
+    at_once(4, digests.send_due)
+    at_once(4, lambda: publish(release("a", "Cleaning", days=50)))
     assert [item["type"] for item in heard(ana)] == [
         "tender_alert",
         "tender_digest",
