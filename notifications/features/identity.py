@@ -69,9 +69,8 @@ def _provider_of(claims: dict[str, Any]) -> ClientAccess:
 
 
 def _recipient(provider: ClientAccess, id_: Any) -> Recipient | None:
-    draft = Recipient(external_id=str(id_) if type(id_) in (str, int) else "")
     try:
-        profiles.apply(draft, {})
+        draft = profiles.draft(str(id_) if type(id_) in (str, int) else "", {})
     except Refused:
         raise Untrusted(f"The token's '{provider.id_claim}' is not a recipient's id.") from None
     recipients = provider.tenant.recipients

@@ -16,8 +16,7 @@ def put(tenant: Tenant, external_id: str, values: Mapping[str, Any]) -> tuple[Re
     Details that are left out are cleared. `is_active` is not, or a routine sync of names and
     addresses would enable everyone who had been disabled.
     """
-    draft = Recipient(tenant=tenant, external_id=external_id)
-    profiles.apply(draft, values)
+    draft = profiles.draft(external_id, values)
     replaced = [name for name in Recipient.PROFILE if name != "is_active" or name in values]
     wanted = {name: getattr(draft, name) for name in replaced}
     locked = tenant.recipients.select_for_update(no_key=True)

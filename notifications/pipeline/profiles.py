@@ -1,6 +1,7 @@
 """Setting a recipient's details from what a caller sent, wherever it was sent."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -18,6 +19,15 @@ _ID, *_DETAILS = (
 )
 _FIELDS = {field.name: field for field in _DETAILS}
 _profile_of = attrgetter(*_FIELDS)
+_DEFAULTS: Any = [field.get_default() for field in Recipient._meta.concrete_fields]
+
+
+def draft(external_id: str, values: Mapping[str, Any], prefix: str = "") -> Recipient:
+    """A checked recipient to take values from, and not to save."""
+    recipient = Recipient(*_DEFAULTS)  # twice as quick as letting it work them out
+    recipient.external_id = external_id
+    apply(recipient, values, prefix)
+    return recipient
 
 
 def apply(recipient: Recipient, values: Mapping[str, Any], prefix: str = "") -> list[str]:
@@ -50,13 +60,18 @@ def _validate(recipient: Recipient, given: Mapping[str, Any], prefix: str) -> No
     name = "id"
     try:
         _ID.clean(recipient.external_id, recipient)
-        for name, field in _FIELDS.items():
+        for name in _FIELDS:
             if isinstance(given.get(name), str):
-                field.run_validators(getattr(recipient, name))
+                _validate_text(name, getattr(recipient, name))
         recipient.clean()
     except ValidationError as error:
         name = min(getattr(error, "error_dict", [name]))
         raise Refused(prefix + name, error.messages[0]) from None
+
+
+@lru_cache(maxsize=256)  # languages and time zones repeat
+def _validate_text(name: str, text: str) -> None:
+    _FIELDS[name].run_validators(text)
 
 
 def follow_changes(recipient_ids: Collection[int], changed: Collection[str]) -> None:
