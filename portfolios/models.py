@@ -94,8 +94,13 @@ class Trade(models.Model):
 class LastSummary(models.Model):
     """The day that someone last had a summary of, so that a later run need not value them."""
 
+    # Unchecked, or a person who is erased during a run would end it for the rest.
     recipient = models.OneToOneField(
-        Recipient, models.CASCADE, primary_key=True, related_name="last_portfolio_summary"
+        Recipient,
+        models.CASCADE,
+        primary_key=True,
+        related_name="last_portfolio_summary",
+        db_constraint=False,
     )
     day = models.DateField()
 

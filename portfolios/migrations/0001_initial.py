@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
                 (
                     "recipient",
                     models.OneToOneField(
+                        db_constraint=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
                         related_name="last_portfolio_summary",
