@@ -83,6 +83,7 @@ class _Run:
 
     def step(self) -> None:
         self._attention.clear()
+        record_at = time.monotonic() + TICK  # the time that claiming takes is part of the tick
         self._record()
         low, high = self._water_marks()
         is_early = time.monotonic() < self._next_claim_at
@@ -100,7 +101,7 @@ class _Run:
         # Sleep until it is time to claim again, or until the last claims are done.
         self._enough_finished = max(len(self._held) - self._may_have_more * (low - 1), 1)
         if len(self._finished) < self._enough_finished:
-            self._sleep(TICK)
+            self._sleep(record_at - time.monotonic())
 
     def _sleep(self, seconds: float) -> None:
         if not connection.in_atomic_block:
