@@ -118,6 +118,7 @@ def test_sigterm_finishes_what_is_on_the_wire_and_repeats_nothing(tocsin):
     tocsin.server.terminate()
     assert tocsin.server.wait(25) == 0
     assert len(mails(tocsin, "Drained")) < 40
+    assert not tocsin.query("SELECT 1 FROM notifications_deliveryrecord WHERE status = 'queued'")
     tocsin.mail.delay = 0
     tocsin.server = tocsin.serve()
     assert tocsin.finished(event_id)["counts"]["email"] == {"sent": 40}

@@ -66,6 +66,8 @@ def test_sigterm_has_a_worker_finish_what_is_on_the_wire_and_repeat_nothing(
     assert len(mail.attempts) < 300
     leased = "SELECT count(*) FROM notifications_deliveryrecord WHERE status = 'queued'"
     assert production.query(leased) == [(0,)]
+    sent = "SELECT count(*) FROM notifications_deliveryrecord WHERE status = 'sent'"
+    assert production.query(sent) == [(len(mail.attempts) + len(phones.attempts),)]
 
     mail.delay = phones.delay = 0
     production.workers(1)
@@ -91,13 +93,43 @@ def test_a_message_that_crashes_its_worker_ends_up_dead_and_blocks_nothing(produ
     for crashes in range(10):
         [worker] = production.workers(1)
         wait_until(lambda seen=crashes: fatal_attempts() > seen or is_done(), 60)
+        if fatal_attempts() == 4:  # the others have not had to wait for it to be given up
+            wait_until(lambda: len({each.to for each in mail.received}) == 40, 60)
         worker.kill()
         if is_done():
             break
+    assert fatal_attempts() == 5
     assert production.finished(event_id)["counts"]["email"] == {"sent": 40, "dead": 1}
     [dead] = production.call("GET", "deliveries?status=dead").json()["results"]
     assert dead["reason"] == "crashed"
     assert len({each.to for each in mail.received}) == 40
+
+
+def test_an_audience_whose_fan_out_kills_its_worker_ends_with_outcomes(production):
+    production.environment["NOTIFICATION_LEASE"] = "3"
+    production.python("from tests.factories import make_type; make_type('bill', condition='fatal')")
+    production.serve()
+    fatal, other = (production.send([{"id": "ana"}], type=key) for key in ("bill", "message"))
+    source = (
+        "import os, signal\n"
+        "from config.celery import app\n"
+        "from notifications.models import conditions\n"
+        "conditions.registered['fatal'] = lambda asked: os.kill(os.getpid(), signal.SIGKILL)\n"
+        "app.worker_main(['worker'])"
+    )
+
+    def status(event_id):
+        return production.call("GET", f"events/{event_id}").json()["status"]
+
+    def survives():
+        worker = production.start("manage.py", "shell", "--command", source)
+        wait_until(lambda: worker.poll() or status(fatal) == "done", 90)
+        return worker.poll() is None
+
+    assert [survives() for _ in range(5)] == [False] * 5
+    assert status(other) == "done"
+    assert survives()
+    assert production.finished(fatal)["counts"]["in_app"] == {"skipped": 1}
 
 
 def test_workers_and_beat_wait_for_the_database_and_the_server_says_what_is_wrong(tmp_path):
