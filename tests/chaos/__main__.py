@@ -4,12 +4,13 @@ import shutil
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
 from tests.chaos import faults
-from tests.chaos.ledger import Doubt, judge, when
+from tests.chaos.ledger import Doubt, judge, nearest
 from tests.chaos.stage import Stage
 from tests.support.services import wait_until
 
@@ -67,11 +68,12 @@ def settle(stage):
         time.sleep(0.5)
 
 
-def report(stage, events, doubts):
+def report(stage, events, doubts, grace):
     """Prints the counts, and returns whether every promise was kept."""
     items = sum(map(len, events.values()))
     expected = {(c, id_, title) for title, to in events.items() for id_ in to for c in stage.fakes}
-    wrong, excused, strays = judge(expected, stage.arrivals, doubts)
+    wrong, excused, strays = judge(expected, stage.arrivals, doubts, grace)
+    late = [copies for copies in judge(expected, stage.arrivals, doubts)[2] if copies not in strays]
     [(stored, distinct)] = stage.tocsin.query(
         "SELECT sum(n), count(*) FROM (SELECT count(*) AS n FROM notifications_notification"
         " WHERE in_inbox GROUP BY event_id, recipient_id) AS items"
@@ -84,14 +86,23 @@ def report(stage, events, doubts):
     wrong["inbox items missing"] = abs(items - distinct)
     wrong["second inbox items"] = int(stored) - distinct
     wrong["not recorded as sent"] = unsent
+    # This holds however slow the machine is.
+    setbacks, copies = stage.setbacks(), Counter(each.message for each in stage.arrivals)
+    wrong["repeats with no lapsed lease or failed attempt"] = sum(
+        max(count - 1 - len(setbacks[message]), 0) for message, count in copies.items()
+    )
     counts = {"events": len(events), "inbox items": items, "deliveries": len(expected)}
     counts |= {f"arrived by {name}": len(fake.received) for name, fake in stage.fakes.items()}
     counts |= {f"repeats after: {fault}": count for fault, count in excused.items()}
+    worst = max((-nearest(copies[0], doubts)[0] for copies in late), default=0)
+    counts[f"of those only by the grace of {grace} s, using {worst:.2f} s at most"] = len(late)
     print()
     for name, count in (counts | wrong).items():
         print(f"{count:>9,} {name}")
+    strays.sort(key=lambda copies: -abs(nearest(copies[0], doubts)[0]))
     for copies in strays[:20]:
-        print(*copies[0].message, "arrived", ", then ".join(when(each, doubts) for each in copies))
+        places = ("{:+.3f} s from '{}'".format(*nearest(each, doubts)) for each in copies)
+        print(*copies[0].message, "arrived", ", then ".join(places), setbacks[copies[0].message])
     return not any(wrong.values())
 
 
@@ -100,16 +111,27 @@ def main():
     parser.add_argument("--deliveries", type=int, default=100_000, help="besides inbox items")
     parser.add_argument("--seed", type=int, default=Random().randrange(10**6))
     parser.add_argument("--embedded", action="store_true", help="needs no PostgreSQL or Redis")
+    parser.add_argument(
+        "--grace",
+        type=float,
+        default=0.5,
+        help="seconds that a busy machine may add to the promised 250 ms for storing a result",
+    )
+    parser.add_argument(
+        "--faults", nargs="+", choices=faults.BY_NAME, metavar="NAME", help="only these"
+    )
     options = parser.parse_args()
 
     random, stage = Random(options.seed), Stage(options.embedded)
     script = faults.EMBEDDED if options.embedded else faults.PRODUCTION
+    script = [faults.BY_NAME[name] for name in options.faults or ()] or script
     count = math.ceil(options.deliveries / len(script) / len(stage.fakes))
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     print(f"Seed {options.seed}. The logs are in {folder}, which is kept on failure.", flush=True)
     with stage.running(folder, count):
         people = [f"u{number}" for number in range(count)]
-        passed = report(stage, *play(stage, random.sample(script, len(script)), people, random))
+        events, doubts = play(stage, random.sample(script, len(script)), people, random)
+        passed = report(stage, events, doubts, options.grace)
     if not passed:
         sys.exit("\nA promise was broken.")
     shutil.rmtree(folder)

@@ -3,65 +3,64 @@
 Losing Redis, beat or a web process that does no sending leaves none, and so excuses no repeat.
 """
 
+import os
 import signal
 import time
 from time import monotonic as now
 
 import redis
 
-from tests.chaos.stage import LEASE, REPLY_DELAY, SEND_TIMEOUT
+from tests.chaos.stage import CONNECTIONS, LEASE, REPLY_DELAY, SEND_TIMEOUT
 
-# A result is stored within 250 ms of the reply. The rest allows for the database's own time, and
-# for processes and fakes that wait their turn on a busy machine.
-UNSTORED = REPLY_DELAY + 0.25 + 0.75
+STORED_WITHIN = 0.25  # seconds after the answer, as promised
 OUTAGE = 3
 
 
-def _around_now():
-    return now() - UNSTORED, now() + UNSTORED
-
-
-def _kill(process):
+def _kill(stage, process):
+    start = now() - STORED_WITHIN
     process.kill()
     process.wait()
-    return _around_now()
+    return start, stage.caught_up()
 
 
-def _freeze(process):
+def _freeze(stage, process):
+    start = now() - STORED_WITHIN
     process.send_signal(signal.SIGSTOP)
-    yield _around_now()
+    os.waitpid(process.pid, os.WUNTRACED)
+    yield start, stage.caught_up()
     time.sleep(2.5 * LEASE)
+    # It finishes the sends that it had begun, one for each connection, and starts no other.
+    yield now(), now() + SEND_TIMEOUT, CONNECTIONS
     process.send_signal(signal.SIGCONT)
-    yield now() - REPLY_DELAY, now() + UNSTORED  # what it had begun to write now arrives
 
 
 def kill_a_worker(stage, random):
-    yield _kill(stage.workers.pop(random.randrange(2)))
+    yield _kill(stage, stage.workers.pop(random.randrange(2)))
     stage.workers += stage.tocsin.workers(1)
 
 
 def kill_every_worker(stage, random):
-    yield from [_kill(worker) for worker in stage.workers]
+    yield from [_kill(stage, worker) for worker in stage.workers]
     stage.workers = stage.tocsin.workers(2)
 
 
 def freeze_a_worker(stage, random):
-    yield from _freeze(random.choice(stage.workers))
+    yield from _freeze(stage, random.choice(stage.workers))
 
 
 def kill_the_server(stage, random):
-    span = _kill(stage.web)
+    span = _kill(stage, stage.web)
     if stage.embedded:
         yield span
     stage.web = stage.tocsin.serve()
 
 
 def freeze_the_server(stage, random):
-    yield from _freeze(stage.web)
+    yield from _freeze(stage, stage.web)
 
 
 def kill_beat(stage, random):
-    _kill(stage.beat)
+    _kill(stage, stage.beat)
     stage.beat = stage.tocsin.beat()
     return ()
 
@@ -82,7 +81,7 @@ def restart_redis(stage, random):
 
 
 def crash_postgresql(stage, random):
-    start = now() - UNSTORED
+    start = now() - STORED_WITHIN
     stage.postgres.stop()
     time.sleep(OUTAGE)
     stage.postgres.start()
@@ -91,13 +90,12 @@ def crash_postgresql(stage, random):
 
 def hang_the_providers(stage, random):
     """They take each message, and answer only after the sender has given up."""
-    start = now()
     for fake in stage.fakes.values():
         fake.delay = 2 * SEND_TIMEOUT
     time.sleep(SEND_TIMEOUT + 1)
     for fake in stage.fakes.values():
         fake.delay = REPLY_DELAY
-    yield start - REPLY_DELAY, now()
+    yield now(), stage.caught_up()
 
 
 def fail_the_providers(stage, random):
@@ -113,8 +111,9 @@ def fail_the_providers(stage, random):
 
 def stop_a_provider(stage, random):
     fake = random.choice(list(stage.fakes.values()))
+    start = now()
     fake.stop()
-    yield _around_now()
+    yield start, now()
     time.sleep(OUTAGE)
     fake.start()
 
@@ -125,3 +124,4 @@ PRODUCTION = [
     *(kill_a_worker, kill_every_worker, freeze_a_worker, kill_the_server, kill_beat),
     *(flush_redis, restart_redis, crash_postgresql, *_OF_PROVIDERS),
 ]
+BY_NAME = {fault.__name__: fault for fault in (*PRODUCTION, *EMBEDDED)}
