@@ -40,6 +40,8 @@ class Among(models.Lookup[Any]):
 
 def _encoded(kind: str, values: Iterable[Any]) -> Any:
     listed = [value.hex for value in values] if kind == "uuid" else list(values)
+    text = dumps(listed)
     if not on_postgres():
-        return dumps(listed)
-    return listed if kind == "text" else "{" + dumps(listed)[1:-1] + "}"
+        return text
+    # Without escapes, an array is spelled as JSON is. The driver is slow to spell a long one.
+    return listed if "\\" in text else "{" + text[1:-1] + "}"
