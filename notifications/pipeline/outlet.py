@@ -79,10 +79,10 @@ class Outlet:
         """Starts what there is room for, and hands back what may no longer start."""
         while parcel := self._next():
             started = self._start(parcel)
-            if isinstance(started, Future):
-                started.add_done_callback(partial(self._done, parcel, time.monotonic()))
-            else:
+            if isinstance(started, Outcome):
                 self._finish(parcel, started)
+            else:
+                started.add_done_callback(partial(self._done, parcel, time.monotonic()))
 
     def _is_in_use(self) -> bool:
         return any(self._sending) or any(self._waiting) or time.time() < self._rest_until

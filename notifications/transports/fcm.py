@@ -5,29 +5,23 @@ retry unseen, so the JSON is posted through the shared HTTP client instead.
 """
 
 import asyncio
-import time
 from concurrent.futures import Future
 from functools import partial
 
-import orjson
 from django.conf import settings
-from firebase_admin import credentials, messaging
+from firebase_admin import credentials
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import Request
 
 from notifications.infra import http, loop
 from notifications.infra.errors import Refused
-from notifications.models import DeviceToken, Provider
-from notifications.transports import texts
+from notifications.models import Provider
 from notifications.transports.base import Outgoing, Result, Verdict
 from notifications.transports.connection import Connection, Setting, api_url, by_status, unanswered
+from notifications.transports.fcm_message import request_body
 
 TOKEN_URI = "https://oauth2.googleapis.com/token"
-MAX_BYTES = 4096
-MAX_TTL = 28 * 86_400
-MAX_URL = 1000  # a longer one would leave no room for the text
 QUOTA_WAIT = 60.0  # FCM's advice for a 429 without Retry-After
-RESERVED_KEYS = {"from", "message_type", "notification", "collapse_key", "aps"}
 
 
 class FcmConnection(Connection):
@@ -84,65 +78,6 @@ class FcmConnection(Connection):
                 )
             await self._signing_in
         return str(self._credential.token)
-
-
-def request_body(message: Outgoing) -> bytes:
-    """The request, shortened if need be to fit FCM's limit."""
-    content = message.content
-    data = {
-        key: value
-        for key, value in message.data.items()
-        if key not in RESERVED_KEYS and not key.startswith(("google", "gcm"))
-    }
-    if content.action_url:
-        data.setdefault("url", content.action_url)
-    return texts.fitted_push(
-        partial(_encode, message), content.title, content.body, data, MAX_BYTES
-    )
-
-
-def _encode(message: Outgoing, title: str, body: str, data: dict[str, str]) -> bytes:
-    content = message.content
-    # A device shows one notification for each tag, so a repeat or a replacement does not stack.
-    tag = message.replaces or message.reference
-    apns_headers, web_headers, ttl = {"apns-collapse-id": tag}, {}, None
-    if message.expires_at:
-        ttl = message.seconds_left(MAX_TTL)
-        apns_headers["apns-expiration"] = str(int(time.time()) + ttl)
-        web_headers["TTL"] = str(ttl)
-    image = content.image_url and _secure(content.image_url)
-    # An iOS app fetches the image itself, in an extension that this flag runs.
-    aps = messaging.Aps(badge=message.badge, sound="default", mutable_content=bool(image))
-    built = messaging.Message(
-        data=data,
-        notification=messaging.Notification(title, body, image or None),
-        android=messaging.AndroidConfig(
-            ttl=ttl,
-            priority="high" if message.is_urgent else None,
-            notification=messaging.AndroidNotification(
-                tag=tag,
-                notification_count=message.badge,
-                channel_id=content.android_channel or None,
-            ),
-        ),
-        apns=messaging.APNSConfig(apns_headers, messaging.APNSPayload(aps)),
-    )
-    if message.address.platform == DeviceToken.Platform.WEB:
-        link = _secure(content.action_url)
-        built.webpush = messaging.WebpushConfig(
-            web_headers,
-            notification=messaging.WebpushNotification(tag=tag),
-            fcm_options=messaging.WebpushFCMOptions(link) if link else None,
-        )
-    # The constructor warns of every `token`, though apps that hold one have nothing else to give.
-    setattr(built, message.address.kind, message.address.value)
-    # The SDK escapes all that is not ASCII, which would spend up to twelve bytes on a character.
-    return orjson.dumps({"message": orjson.loads(str(built))})
-
-
-def _secure(url: str) -> str:
-    """FCM refuses a whole message for a link or an image that is not https."""
-    return url if url.startswith("https://") and len(url.encode()) <= MAX_URL else ""
 
 
 def _result(reply: http.Reply) -> Result:

@@ -1,10 +1,12 @@
+from urllib.parse import quote
+
 import orjson
 from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.models import DeliveryRecord, Provider, Tenant
 from notifications.rendering import Content
-from notifications.transports import connect, fcm
+from notifications.transports import connect, fcm_message
 from notifications.transports.base import Address, Outgoing
 from tests.factories import DeviceFactory, fcm_provider
 from tests.fakes.fcm import FakeFcm
@@ -47,12 +49,28 @@ def test_a_token_of_another_project_is_kept(rig):
 def test_any_push_fits_and_keeps_what_routes_it(text, data, repeats):
     data = {key: value * repeats for key, value in data.items()} | {"type": "note"}
     content = Content(text * repeats, text * repeats)
-    body = fcm.request_body(Outgoing("1", Tenant(), Address("t", 1, "token"), content, data))
+    message = Outgoing("1", Tenant(), Address("t", 1, "token"), content, data)
+    body = fcm_message.request_body(message)
     sent = orjson.loads(body)["message"]["data"]
-    assert len(body) <= fcm.MAX_BYTES
+    assert len(body) <= fcm_message.MAX_BYTES
     assert sent["type"] == "note"
     assert "from" not in sent
     assert sent.items() <= data.items()
+
+
+short = st.text(max_size=20) | st.sampled_from(["%(title)b", "100%", '"', "\\"])
+
+
+@given(short, short, short, st.sampled_from(["web", "ios"]), st.integers(0, 9), st.booleans())
+def test_a_filled_frame_is_what_firebase_would_build(text, path, token, platform, badge, is_urgent):
+    url = "https://example.org/" + quote(path)
+    content = Content(text, text[::-1], action_url=url, image_url=url, android_channel=path)
+    address = Address(f"t{token}", 1, "fid" if is_urgent else "token", platform)
+    data = {"type": text, f"k{path}": token, "url": url}
+    message = Outgoing("1", Tenant(), address, content, data, badge, is_urgent=is_urgent)
+    shape = fcm_message.shape_of(message)
+    built = fcm_message.build(shape, address.value, "1", content.title, content.body, data)
+    assert orjson.loads(fcm_message.request_body(message)) == {"message": orjson.loads(str(built))}
 
 
 @through(WebPush)
