@@ -31,6 +31,7 @@ TICK = 0.2  # results are stored at least this often, which bounds what a crash 
 # again. Leases are longer, so nothing starts on one that has lapsed.
 FRESH_FOR = 2.0
 FIRST_CLAIM = 10
+SHORTEST_WATCH = 0.1
 ENDPOINT_CONNECTIONS = 200  # to all the endpoints of a lane together
 
 _runs: dict[Lane, "_Run"] = {}
@@ -72,7 +73,7 @@ class _Run:
         self._may_have_more = True
         self._attention = threading.Event()
         self._enough_finished = 1
-        self._renewed_at = time.monotonic()
+        self._started_at = self._renewed_at = time.monotonic()
 
     def poke(self) -> None:
         self._may_have_more = True
@@ -114,7 +115,9 @@ class _Run:
             return 1, 1
         while self._pace and self._pace[0][0] < time.monotonic() - 1:
             self._pace.popleft()
-        per_second = min(sum(count for _, count in self._pace), db.chunk_size() // 2)
+        # A young run is judged by the time that it has had, or it would take a second to speed up.
+        watched = min(max(time.monotonic() - self._started_at, SHORTEST_WATCH), 1)
+        per_second = min(int(sum(count for _, count in self._pace) / watched), db.chunk_size() // 2)
         return self._connections + per_second // 4, self._connections + per_second
 
     def _top_up(self, low: int, high: int) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
 from notifications.inbox import feed
@@ -58,12 +59,7 @@ def check(
     lane: Lane, claims: list[Claim], now: datetime
 ) -> tuple[list[Cleared], dict[int, Change]]:
     """Splits claims into those to send, and what to store for the rest."""
-    members = defaultdict(list)
-    merged = DeliveryRecord.objects.filter(
-        merged_into__among=[c.id for c in claims if not c.event_id]
-    )
-    for digest_id, *member in merged.order_by("id").values_list("merged_into", *Claim._fields):
-        members[digest_id].append(Claim._make(member))
+    members = _members([claim.id for claim in claims if not claim.event_id])
     messages = [c for c in claims if c.event_id] + [m for each in members.values() for m in each]
     look = _Look(lane, messages, now)
 
@@ -87,6 +83,21 @@ def check(
     return cleared, stopped
 
 
+def _members(digest_ids: list[int]) -> dict[int, list[Claim]]:
+    members = defaultdict(list)
+    if digest_ids:
+        merged = DeliveryRecord.objects.filter(merged_into__among=digest_ids).order_by("id")
+        for digest_id, *member in merged.values_list("merged_into", *Claim._fields):
+            members[digest_id].append(Claim._make(member))
+    return members
+
+
+@db.prepared
+def _notifications() -> QuerySet[Any]:
+    found = Notification.objects.filter(id__among=db.slot("ids"))
+    return found.values_list("id", "own_data", "read_at", "deleted_at")
+
+
 class _Look:
     """All that there is to know about some messages, loaded in a fixed number of queries."""
 
@@ -100,13 +111,9 @@ class _Look:
         self._teams = Destination.objects.in_bulk(
             {message.destination_id for message in messages if not message.recipient_id}
         )
-        notifications = Notification.objects.filter(
-            id__among={message.notification_id for message in messages if message.notification_id}
-        )
+        ids = {message.notification_id for message in messages if message.notification_id}
         own_data, self._read = {}, set()
-        for id_, data, *dealt_with in notifications.values_list(
-            "id", "own_data", "read_at", "deleted_at"
-        ):
+        for id_, data, *dealt_with in _notifications().rows(ids=ids):
             own_data[id_] = data
             if any(dealt_with):
                 self._read.add(id_)

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 STRIKES, REST_SECONDS = 3, 1.0
 LONGEST_REST = 3600
 ENDPOINTS_KEPT = 5000
+# Connections that bulk leaves to the rest. A few are enough, as those also get each one it frees.
+MOST_KEPT_FREE = 3
 
 
 class Untried(NamedTuple):
@@ -99,7 +101,8 @@ class Outlet:
         return None
 
     def _has_bulk_room(self) -> bool:
-        return self._sending[Priority.BULK] < max(int(self.window * BULK_SHARE), 1)
+        share = max(int(self.window * BULK_SHARE), self.window - MOST_KEPT_FREE, 1)
+        return self._sending[Priority.BULK] < share
 
     def _start(self, parcel: Parcel) -> Future[Result] | Outcome:
         if (rest := self._rest_until - time.time()) > 0:

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from notifications.infra import crypto, db
 from notifications.models import Provider
-from notifications.models.tenant import usable_by
 from notifications.transports import TRANSPORTS, connector
 from notifications.transports.connection import Connection
 
@@ -32,11 +32,17 @@ class Health(NamedTuple):
 
 def health(tenant_ids: Collection[int]) -> list[Health]:
     """How the tenants' providers, and the shared ones, fared when they were last used."""
-    active = Provider.objects.filter(usable_by(*tenant_ids), is_active=True)
+    active = _active().instances(tenants=tenant_ids)
     return [
         Health(each, "down" if each.down_since else "up", each.down_since, each.last_error)
-        for each in active.order_by("channel", "priority", "pk")
+        for each in sorted(active, key=lambda each: (each.channel, each.priority, each.pk))
     ]
+
+
+@db.prepared
+def _active() -> QuerySet[Provider]:
+    usable = Q(tenant=None) | Q(tenant__among=db.slot("tenants"))
+    return Provider.objects.filter(usable, is_active=True)
 
 
 def in_use(tenant_ids: Collection[int]) -> dict[tuple[int, str, str], list[Provider]]:
@@ -44,7 +50,7 @@ def in_use(tenant_ids: Collection[int]) -> dict[tuple[int, str, str], list[Provi
 
     A tenant that has a provider of its own never uses a shared one.
     """
-    active = Provider.objects.filter(usable_by(*tenant_ids), is_active=True)
+    active = _active().instances(tenants=tenant_ids)
     found: dict[tuple[int, str, str], list[Provider]] = {}
     for provider in sorted(active, key=Provider.precedence):
         for tenant_id in [provider.tenant_id] if provider.tenant_id else tenant_ids:

@@ -1,11 +1,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from yarl import URL
 
+from notifications.infra import db
 from notifications.models import Channel, DeviceToken
 from notifications.transports.base import WEB_PUSH, Address, Addressee, Transport
 from notifications.transports.fcm import FcmConnection
@@ -20,12 +22,8 @@ class PushTransport(Transport):
     shows_badge = True
 
     def addresses(self, people: Collection[Addressee]) -> dict[int, list[Address]]:
-        devices = DeviceToken.objects.filter(
-            recipient__among=[person.id for person in people], is_active=True
-        )
         found = defaultdict(list)
-        keys = Cast("keys", TextField())  # only a Web Push subscription's are ever parsed
-        for row in devices.values_list("recipient", "token", "id", "kind", "platform", keys):
+        for row in _active().rows(owners=[person.id for person in people]):
             address = Address(*row[1:])
             if address.kind == WEB_PUSH:
                 address = address._replace(endpoint=str(URL(address.value).origin()))
@@ -42,6 +40,13 @@ class PushTransport(Transport):
         # A device that is locked is being stamped by someone else; waiting could deadlock.
         free = _devices(addresses).select_for_update(skip_locked=True)
         DeviceToken.objects.filter(id__in=free.values("id")).update(last_used_at=now)
+
+
+@db.prepared
+def _active() -> QuerySet[Any]:
+    devices = DeviceToken.objects.filter(recipient__among=db.slot("owners"), is_active=True)
+    keys = Cast("keys", TextField())  # only a Web Push subscription's are ever parsed
+    return devices.values_list("recipient", "token", "id", "kind", "platform", keys)
 
 
 def _devices(addresses: list[Address]) -> QuerySet[DeviceToken]:
