@@ -207,9 +207,7 @@ class Cancel(Sending):
 
 
 class CancelByKey(Sending):
-    @extend_schema(
-        operation_id="events_cancel_by_key", request=CancellationByKey, responses=Stopped
-    )
+    @extend_schema(request=CancellationByKey, responses=Stopped)
     def post(self, request: Request) -> Response:
         """Cancels every event that was sent with this `cancel_key`."""
         values = CancellationByKey.parse(self.body)

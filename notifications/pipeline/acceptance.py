@@ -9,7 +9,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from notifications.infra import db
-from notifications.models import Attachment, Channel, Event, NotificationType, Recipient
+from notifications.models import (
+    Attachment,
+    Event,
+    NotificationType,
+    Recipient,
+    destination,
+)
 from notifications.models.notification_type import definition
 from notifications.pipeline import audience, intake
 from notifications.pipeline.options import Options
@@ -19,7 +25,6 @@ from notifications.transports import base
 
 logger = logging.getLogger(__name__)
 
-TEAM_CHANNELS = {Channel.SLACK, Channel.TEAMS, Channel.WEBHOOK}
 
 # Each recipient's own data, with its place in the request.
 Personal = Sequence[tuple[str, dict[str, Any]]]
@@ -46,7 +51,7 @@ def accept(
         Attachment.objects.create(event=event, **each._asdict())
     if selection:
         audience.defer(event, selection=selection)
-    if for_teams and TEAM_CHANNELS & event.templates.keys():
+    if for_teams and event.templates.keys() & destination.CHANNELS:
         audience.defer(event, for_teams=True)
     about = {"event": event.pk, "type": plan.type.key, "recipients": event.recipient_count}
     transaction.on_commit(partial(logger.info, "Accepted an event", extra=about))

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from notifications.models import Destination, DeviceToken, Tenant
+from notifications.models import Destination, DeviceToken, Suppression, Tenant
 from notifications.rendering import Content
 
 if TYPE_CHECKING:
@@ -113,9 +113,10 @@ class Transport(ABC):
     def addresses(self, people: Collection[Addressee]) -> dict[int, list[Address]]:
         """Where each person can be reached, by recipient id, in a fixed number of queries."""
 
-    @abstractmethod
     def retire(self, tenant_id: int, addresses: list[Address]) -> None:
         """Stops using addresses that the provider says are gone."""
+        values = [address.value for address in addresses]
+        Suppression.add(tenant_id, self.channel, values, Suppression.Cause.HARD_BOUNCE)
 
     def bound_for(self, endpoints: Collection[str]) -> Q:
         """Selects the deliveries to these endpoints, where addresses have any."""

@@ -1,6 +1,6 @@
 from collections.abc import Collection
 
-from notifications.models import Channel, Suppression
+from notifications.models import Channel
 from notifications.transports.base import Address, Addressee, Transport
 from notifications.transports.email_services import SERVICES
 from notifications.transports.smtp import SmtpConnection
@@ -14,7 +14,3 @@ class EmailTransport(Transport):
 
     def addresses(self, people: Collection[Addressee]) -> dict[int, list[Address]]:
         return {person.id: [Address(person.email)] for person in people if person.email}
-
-    def retire(self, tenant_id: int, addresses: list[Address]) -> None:
-        mailboxes = [address.value for address in addresses]
-        Suppression.add(tenant_id, self.channel, mailboxes, Suppression.Cause.HARD_BOUNCE)

@@ -1,7 +1,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from notifications.models import Channel, Suppression
+from notifications.models import Channel
 from notifications.rendering import Content
 from notifications.transports import sms_text
 from notifications.transports.base import Address, Addressee, Transport
@@ -17,10 +17,6 @@ class SmsTransport(Transport):
 
     def addresses(self, people: Collection[Addressee]) -> dict[int, list[Address]]:
         return {person.id: [Address(person.phone)] for person in people if person.phone}
-
-    def retire(self, tenant_id: int, addresses: list[Address]) -> None:
-        numbers = [address.value for address in addresses]
-        Suppression.add(tenant_id, self.channel, numbers, Suppression.Cause.HARD_BOUNCE)
 
     def preview(self, content: Content) -> dict[str, Any]:
         text = sms_text.text_of(content)

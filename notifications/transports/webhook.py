@@ -17,7 +17,6 @@ from notifications.transports.destinations import DestinationTransport
 class WebhookConnection(HttpConnection):
     label = "Webhook"
     posts_to_address = True
-    usual_connections = 10
 
     def request(self, message: Outgoing) -> Request:
         destination = message.address.destination
