@@ -1,13 +1,12 @@
 """The 99th percentile of how long one message takes."""
 
-import os
 import re
 import time
 
 from benchmarks import rig
 from tests.fakes.smtp import FakeSmtp
+from tests.support.installation import ROOT
 
-URGENT_QUEUES = "urgent,requests"
 IDLE_SAMPLES, GAP = 300, 0.05
 
 
@@ -41,11 +40,9 @@ def urgent(server_url, size):
     """An email's time to the server, during a broadcast by in-app and email and before it."""
     with FakeSmtp() as smtp, rig.tocsin(server_url, EMAIL_URL=smtp.url) as tocsin:
         smtp.received = arrivals = _Arrivals()
-        # As in deploy/: urgent work has its own worker, and bulk work a lower priority.
-        tocsin.workers(1, "--queues", URGENT_QUEUES)
-        [bulk] = tocsin.workers(1, "--exclude-queues", URGENT_QUEUES)
-        for thread in os.listdir(f"/proc/{bulk.pid}/task"):
-            os.setpriority(os.PRIO_PROCESS, int(thread), 10)
+        for line in (ROOT / "deploy/Procfile").read_text().splitlines():
+            if " worker " in line:
+                tocsin.run(line.split()[1:]).wait_for("[queues]")
         idle, busy = rig.drive(tocsin, "inside.urgent_messages", size, IDLE_SAMPLES, GAP)
     assert len(arrivals) == len(set(arrivals)) == size
     return [rig.p99([arrivals.times[title] - at for title, at in each]) for each in (busy, idle)]
