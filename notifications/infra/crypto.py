@@ -54,10 +54,10 @@ def sign(purpose: str, text: str) -> str:
     return f"{text}.{_signature(text, keys(purpose)[0])}"
 
 
-def unsign(purpose: str, token: str) -> str | None:
-    """Links stay in mailboxes for years, so they alone outlive the key that signed them."""
+def unsign(purpose: str, token: str, *, is_lasting: bool = False) -> str | None:
+    """A lasting link stays in mailboxes for years, so it alone outlives the key that signed it."""
     text, _, given = token.rpartition(".")
-    retired = [_derive(secret, purpose) for secret in settings.SECRET_KEY_RETIRED]
+    retired = [_derive(secret, purpose) for secret in settings.SECRET_KEY_RETIRED if is_lasting]
     signatures = (_signature(text, key).encode() for key in [*keys(purpose), *retired])
     return text if any(hmac.compare_digest(given.encode(), each) for each in signatures) else None
 

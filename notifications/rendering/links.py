@@ -54,7 +54,7 @@ def unsubscribe_url(recipient_id: int, category_id: int = 0) -> str:
 
 
 def read(token: str) -> Grant | None:
-    text = crypto.unsign(PURPOSE, token)
+    text = crypto.unsign(PURPOSE, token, is_lasting=True)
     return Grant(*map(int, text.split("-"))) if text else None
 
 

@@ -19,7 +19,7 @@ HEADINGS = {"en": "Your notifications", "fr": "Vos notifications", "pt": "As sua
 @require_safe
 @never_cache
 def digest(request: HttpRequest, token: str) -> HttpResponse:
-    if not (id_ := crypto.unsign(digests.PURPOSE, token)):
+    if not (id_ := crypto.unsign(digests.PURPOSE, token, is_lasting=True)):
         raise Http404
     record = get_object_or_404(DeliveryRecord, pk=id_, event=None, recipient__is_active=True)
     assert record.recipient

@@ -2,8 +2,11 @@ import pytest
 from django.core.management import CommandError
 
 from notifications.features import access
-from notifications.models import Provider
+from notifications.models import DeliveryRecord, Provider
+from notifications.pipeline import digests
 from notifications.rendering import links
+from notifications.transports.connection import callback_url
+from tenders import sign_in
 from tests.factories import smtp_provider
 from tests.fakes.smtp import FakeSmtp
 from tests.support.commands import manage
@@ -54,6 +57,19 @@ def test_a_retired_key_opens_old_links_and_no_tokens(ana, rotate, settings):
         access.read_token(token)
     settings.SECRET_KEY_RETIRED = []
     assert links.read(link) is None
+
+
+def test_a_retired_key_opens_a_digest_but_no_sign_in_link_or_callback(client, ana, rotate):
+    digest = DeliveryRecord.objects.create(tenant=ana.tenant, recipient=ana, channel="email")
+    callback = callback_url(smtp_provider(FakeSmtp(), "hunter2"))
+    urls = [digests.page_url(digest.pk), callback]
+    pass_ = sign_in.link(ana)[0].rpartition("/")[2]
+    rotate()
+    assert [client.get(url).status_code for url in urls] == [200, 200]
+    assert sign_in.holder(pass_) == ana
+    rotate(retired=True)
+    assert [client.get(url).status_code for url in urls] == [200, 404]
+    assert sign_in.holder(pass_) is None
 
 
 def test_a_retry_across_a_rotation_is_still_a_repeat(api, ana, rotate):
