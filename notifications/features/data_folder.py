@@ -2,11 +2,12 @@
 
 import fcntl
 import os
+import shutil
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 
 from notifications.features import defaults, resealing
 from notifications.infra import db
@@ -26,15 +27,18 @@ def hold(folder: Path) -> None:
 
 
 def back_up(folder: Path) -> None:
-    """Makes a new folder that can serve as DATA_DIR."""
+    """Makes a new folder that can serve as DATA_DIR, from a database of any version."""
+    if not connection.introspection.table_names():
+        raise Refused("", f"There is nothing to back up in {settings.DATA_DIR}. Check DATA_DIR.")
     try:
         folder.mkdir(mode=0o700, parents=True)
     except OSError as error:
         raise Refused("", f"Cannot create {folder}: {error.strerror}.") from None
     if (key := settings.DATA_DIR / KEY).exists():
-        (folder / KEY).write_bytes(key.read_bytes())
+        shutil.copy(key, folder)
     # Under its own name only once it is whole, so that a failed backup cannot pass for one.
     db.snapshot(folder / "unfinished")
+    (folder / "unfinished").chmod(0o600)
     (folder / "unfinished").rename(folder / DATABASE)
 
 

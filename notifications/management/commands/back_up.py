@@ -17,6 +17,5 @@ class Command(PlainCommand):
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         if not settings.EMBEDDED:
             raise CommandError("This is for embedded mode. Back PostgreSQL up with pg_dump.")
-        self.need_current_database()
         data_folder.back_up(folder)
         self.stdout.write(f"Backed up {settings.DATA_DIR} into {folder}.")
