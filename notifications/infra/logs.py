@@ -17,6 +17,7 @@ FIELDS = ("event", "type", "recipients", "delivery", "channel", "status", "reaso
 _QUOTABLE = {
     *("AttributeError", "ImportError", "NameError", "TypeError", "ImproperlyConfigured", "Refused"),
     *("ConnectionError", "TimeoutError", "InterfaceError", "OperationalError", "ProgrammingError"),
+    "Unreadable",
 }
 # Where Celery puts a task's values and its error, already as text.
 _TASK_VALUES = ("exc", "args", "kwargs", "return_value", "traceback")

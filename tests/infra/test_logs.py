@@ -12,6 +12,7 @@ from django.test import RequestFactory
 from django.urls import resolve
 from django.utils.log import log_response
 
+from notifications.infra import crypto
 from notifications.infra.logs import JsonFormatter, TextFormatter
 
 PRIVATE = "Your code is 481516"
@@ -103,6 +104,14 @@ def test_credentials_and_addresses_are_masked(as_json, text, shown):
 def test_a_call_with_the_wrong_values_does_not_print_them():
     record = logging.makeLogRecord({"msg": "%d sent", "args": (PRIVATE,), "levelname": "ERROR"})
     assert json.loads(JsonFormatter().format(record))["message"] == "%d sent"
+
+
+def test_a_secret_under_a_missing_key_is_logged_with_its_remedy(written):
+    try:
+        crypto.decrypt("sealed under another key")
+    except crypto.Unreadable:
+        logger.exception("Failed")
+    assert "SECRET_KEY_FALLBACKS" in written()
 
 
 def test_celerys_report_of_a_failed_task_does_not_quote_the_error(written):
