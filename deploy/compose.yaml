@@ -24,7 +24,11 @@ x-server: &server
   <<: *tocsin
   command: tocsin serve
   healthcheck:
-    test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/healthz')"]
+    test: # by the public name, which passes ALLOWED_HOSTS
+      - CMD
+      - python
+      - -c
+      - from urllib.request import *; urlopen(Request('http://127.0.0.1:8000/healthz', None, {'Host':'${DOMAIN}'}))
     start_period: 30s
 
 services:
