@@ -15,7 +15,7 @@ def console(page, live_server, db):
     page.goto(f"{live_server.url}/admin/")
     page.fill("[name=username]", member("Support").username)
     page.fill("[name=password]", PASSWORD)
-    page.get_by_role("button", name="Log in").click()
+    page.get_by_role("button", name="Sign in").click()
     return page
 
 

@@ -78,6 +78,13 @@ def test_an_administrator_cannot_reach_an_account_that_has_more(tenant):
     assert [password_page(user) for user in (superuser, of_two, colleague)] == [404, 404, 200]
 
 
+def test_the_sign_in_page_tells_each_problem_once_and_follows_signing_out(client):
+    page = client.post("/admin/login/", {"username": "vera", "password": "wrong"}).text
+    assert page.count("Please ") == 1
+    client.force_login(member(Role.VIEWER))
+    assert client.post("/admin/logout/").url == "/admin/login/"
+
+
 def test_five_failures_lock_one_account_out_from_one_address_for_a_while(clock):
     member(Role.VIEWER, username="vera")
     member(Role.VIEWER, username="walt")

@@ -129,5 +129,6 @@ def differences(
     before = texts.read(channel, old.text if old else {})
     for name, value in texts.read(channel, new.text).items():
         if value != before[name]:
-            lines = difflib.unified_diff(before[name].splitlines(), value.splitlines(), n=2)
+            was = before[name].splitlines() if old else []  # a default was never written
+            lines = difflib.unified_diff(was, value.splitlines(), n=2)
             yield name, [(line[0], line[1:].rstrip("\n")) for line in list(lines)[3:]]
