@@ -12,8 +12,9 @@ from lxml import html
 
 from notifications.admin.base import url_of
 from notifications.admin.editor import EditorField, Saved
+from notifications.features.authoring import versions
 from notifications.features.authoring.texts import Brief, Slot
-from notifications.models import Category, NotificationType, Template
+from notifications.models import Category, NotificationType, Template, TemplateVersion
 from notifications.models.audit import AuditEntry
 from tests.factories import TenantFactory, make_type
 from tests.support.staff import list_of, member, signed_in
@@ -160,6 +161,14 @@ def test_rolling_back_keeps_a_draft_and_discarding_keeps_what_is_live(editor, me
     assert (own.get().published, own.get().draft) == (one, three)
     editor.post(history, {"version": three.pk, "action": "discard"})
     assert (own.get().published, own.get().draft) == (one, None)
+
+
+def test_a_first_version_is_shown_as_removing_nothing(db):
+    first = TemplateVersion(template=Template(channel="email"), body="<p>Hi</p>", format="html")
+    assert dict(versions.differences(None, first)) == {
+        "body": [("+", "<p>Hi</p>")],
+        "format": [("+", "html")],
+    }
 
 
 def test_an_import_is_previewed_before_it_changes_anything(editor):
