@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from alerts import calendar
 from alerts.feeds import fmp
-from alerts.triggers import companies
+from alerts.triggers import companies, sending
 from notifications.infra.schedules import periodic
 
 
@@ -15,3 +15,8 @@ def poll_market() -> None:
 @periodic("Markets: earnings alerts", "0 9-20 * * *", calendar.ZONE)
 def announce_earnings() -> None:
     companies.announce_earnings()
+
+
+@periodic("Markets: retry messages that a template refused", timedelta(minutes=5))
+def retry_unsent() -> None:
+    sending.retry_unsent()

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from alerts.triggers import sending
 from competitions import leaderboard
 from competitions.models import Competition, Entry
 from competitions.notification_types import CompetitionUpdate
@@ -99,7 +100,7 @@ def finish(competition: Competition) -> None:
 @transaction.atomic
 def remove(competition: Competition) -> None:
     _lock(competition, *Status)
-    dispatcher.cancel_by_key(competition.tenant, competition.cancel_key)
+    sending.cancel(competition.tenant, competition.cancel_key)
     _portfolios(competition).delete()
     competition.delete()
 
@@ -145,7 +146,7 @@ def _rank(competition: Competition, now: datetime) -> None:
         if was_closed and competition.ends_at <= now:
             competition.status = Status.FINISHED
             competition.save(update_fields=["status"])
-            dispatcher.cancel_by_key(competition.tenant, competition.cancel_key)
+            sending.cancel(competition.tenant, competition.cancel_key)
             leaderboard.tell_results(competition, entries)
         else:
             leaderboard.tell_changes(competition, entries, now)

@@ -75,14 +75,14 @@ def _summarise(day: date, valuations: Sequence[Valuation]) -> None:
         is_priced = all(is_current(line.quote) for line in lines)
         if is_priced and (summary := _summary(own, lines, day)):
             messages[owner.id] = owner.gets(summary, key=f"summary:{day}")
-    refused = send(messages.values())
+    send(messages.values())
     achievements.award_milestones(
         each for each in valuations if all(is_current(p.quote) for p in each.positions)
     )
     db.insert_rows(
         LastSummary,
         ["recipient"],
-        [(id_,) for id_ in messages if id_ not in refused],
+        [(id_,) for id_ in messages],
         same={"day": day},
         on_conflict="ON CONFLICT (recipient_id) DO UPDATE SET day = excluded.day",
     )

@@ -5,6 +5,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import notifications.models.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -261,6 +263,30 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "price alert",
             },
+        ),
+        migrations.CreateModel(
+            name="UnsentMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("type", models.TextField()),
+                ("data", notifications.models.fields.JSONText()),
+                ("key", models.TextField(blank=True)),
+                ("cancel_key", models.TextField(blank=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                (
+                    "recipient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="notifications.recipient",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="VolumeRule",

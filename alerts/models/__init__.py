@@ -2,6 +2,7 @@ from alerts.models.companies import Article, EarningsReport, Score
 from alerts.models.feeds import FeedProblem, FmpAccount
 from alerts.models.prices import DailyPrice, Instrument, Quote, Split
 from alerts.models.rules import PriceRule, Rule, VolumeRule
+from alerts.models.unsent import UnsentMessage
 from alerts.models.watchlists import MoveAlert, WatchlistEntry, WatchlistSettings
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Rule",
     "Score",
     "Split",
+    "UnsentMessage",
     "VolumeRule",
     "WatchlistEntry",
     "WatchlistSettings",

@@ -4,9 +4,10 @@ import pytest
 from django.db import IntegrityError, connection
 from django.test.utils import CaptureQueriesContext
 
-from alerts.models import FeedProblem, MoveAlert, WatchlistEntry
+from alerts import tasks
+from alerts.models import FeedProblem, MoveAlert, UnsentMessage, WatchlistEntry
 from notifications.features import preferences
-from notifications.models import Template
+from notifications.models import NotificationType, Template
 from tests.factories import RecipientFactory, TenantFactory, many_recipients
 from tests.support.markets import items, price, told, watch
 
@@ -97,3 +98,18 @@ def test_one_tenants_broken_template_stops_no_price_and_no_other_tenant(market, 
     market.tick(A=105)
     assert (price("A"), told(watcher), told(other)) == (105, ["A +5.0%"], [])
     assert "nothing" in FeedProblem.objects.get().problem
+
+
+@pytest.mark.parametrize(("hours", "expected"), [(1, ["A: Mended"]), (25, [])])
+def test_a_refused_alert_goes_once_when_mended_unless_it_is_stale(market, watcher, hours, expected):
+    type_ = NotificationType.objects.get(key="watchlist_move_3")
+    own = type_.templates.create(tenant=watcher.tenant, channel="in_app")
+    own.publish(own.add_version(title="{{ nothing }}", body="Body"))
+    market.tick(A=105)
+    tasks.retry_unsent()
+    market.clock.shift(timedelta(hours=hours))
+    own.publish(own.add_version(title="Moved", body="{{ ticker }}: Mended"))
+    for _ in range(2):
+        tasks.retry_unsent()
+    assert told(watcher) == expected
+    assert not UnsentMessage.objects.exists()

@@ -5,9 +5,11 @@ from django.db import OperationalError, connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alerts.tasks import retry_unsent
 from competitions import leaderboard, lifecycle, tasks
 from competitions.models import Competition
 from notifications.infra.errors import Refused
+from notifications.models import NotificationType
 from portfolios.models import Portfolio
 from tests.factories import RecipientFactory, TenantFactory
 from tests.support.api import Api
@@ -204,3 +206,16 @@ def test_a_change_that_is_unfair_or_senseless_is_refused(race, api, change):
 def test_deleting_one_takes_its_portfolios(race, api):
     assert api.delete(f"competitions/{race[0].pk}").status_code == 204
     assert not Portfolio.objects.exists()
+
+
+def test_refused_results_go_once_the_template_is_mended_and_refused_updates_do_not(race, market):
+    cup, people = race
+    type_ = NotificationType.objects.get(key="competition_update")
+    own = type_.templates.create(tenant=cup.tenant, channel="in_app")
+    own.publish(own.add_version(title="{{ nothing }}", body="Body"))
+    market.tick(A=105)
+    tasks.advance_competitions()
+    lifecycle.finish(cup)
+    own.publish(own.add_version(title="Cup", body="{{ kind }} {{ rank }}"))
+    retry_unsent()
+    assert news(people)["A"] == ["results 1"]

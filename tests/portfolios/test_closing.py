@@ -8,6 +8,7 @@ from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
 from alerts.models import Instrument
+from alerts.tasks import retry_unsent
 from notifications.models import NotificationType
 from portfolios import tasks, trading
 from tests.factories import many_recipients
@@ -111,7 +112,7 @@ def test_a_summary_that_a_template_refused_goes_once_it_is_mended(market, ana, p
     close(market, A=101)
     assert summaries(ana) == []
     broken.publish(broken.add_version(title="Today", body="Mended"))
-    tasks.send_late_summaries()
+    retry_unsent()
     assert summaries(ana) == ["Mended"]
 
 
