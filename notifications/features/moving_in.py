@@ -10,6 +10,7 @@ from django.db import transaction
 from notifications.features import devices, preferences
 from notifications.infra.errors import Refused
 from notifications.models import DeviceToken, Recipient, Tenant
+from notifications.models.recipient import GUEST_PREFIX
 from notifications.pipeline import contacts, profiles
 
 
@@ -37,9 +38,9 @@ class Move:
     ) -> Arrival:
         if id_ in self.seen:
             raise Refused("id", "Is in an earlier item too.")
-        if (draft := Recipient(external_id=id_)).is_guest:
+        if id_.startswith(GUEST_PREFIX):
             raise Refused("id", "Is a guest's, which only an event can make.")
-        profiles.apply(draft, profile)
+        draft = profiles.draft(id_, profile)
         if "attributes" in profile and id_ in self.known:
             profiles.apply(self.known[id_], profile)  # merged, they may be over the limit
         with _under("preferences"):

@@ -20,7 +20,7 @@ from notifications.infra.errors import Refused
 from notifications.infra.wake import Queue, stopping, wake
 from notifications.models import Recipient, Tenant
 from notifications.models.recipient_import import RecipientImport
-from notifications.pipeline import contacts, profiles
+from notifications.pipeline import contacts
 
 logger = logging.getLogger(__name__)
 
@@ -119,10 +119,7 @@ def _checked(rows: list[Row], tenant: Tenant) -> Iterator[tuple[Row, contacts.Co
 
 
 def _contact(row: Row, tenant: Tenant) -> contacts.Contact:
-    details, field = dict(row.person), f"{row.number}[0]"
-    if id_ := details.pop("id", ""):
-        return contacts.Contact(field, id_, details, profiles.draft(id_, details, f"{field}."))
-    return contacts.parse([details], tenant, field=str(row.number))[0]
+    return contacts.parse([row.person], tenant, field=str(row.number))[0]
 
 
 def _refused(row: Row, refusal: Refused) -> Row:

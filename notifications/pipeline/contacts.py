@@ -133,8 +133,8 @@ def _contact(named: Named, tenant: Tenant, field: str) -> Contact:
         return Contact(field, _id(named, field))
     details = {name: value for name, value in named.items() if name != "id"}
     has_id = named.get("id") is not None
-    draft = Recipient(external_id=_id(named["id"], f"{field}.id") if has_id else "guest")
-    profiles.apply(draft, details, f"{field}.")
+    id_ = _id(named["id"], f"{field}.id") if has_id else "guest"
+    draft = profiles.draft(id_, details, f"{field}.")
     if not has_id:
         if not (draft.email or draft.phone):
             raise Refused(field, "Needs an id, an email or a phone.")
