@@ -39,7 +39,7 @@ def seed(size):
     )
     ids = sorted(Instrument.ids(tickers).values())
     rows = [(each.pk, id_) for each in people for id_ in dice.sample(ids, WATCHED)]
-    db.insert_rows(WatchlistEntry, ["recipient", "instrument"], rows, same={})
+    db.insert_rows(WatchlistEntry, ["recipient", "instrument"], rows)
     collect_garbage_rarely()
 
 

@@ -44,7 +44,7 @@ def rank(competition: Competition, worth: Mapping[int, Decimal], now: datetime) 
         if (entry.value, entry.rank) != (value, place):
             entry.value, entry.rank = value, place
             changed.append((entry.pk, value, place))
-    db.update_rows(Entry, ["value", "rank"], changed, same={}, where={})
+    db.update_rows(Entry, ["value", "rank"], changed)
     competition.ranked_at = now
     competition.save(update_fields=["ranked_at"])
     return entries
@@ -66,7 +66,7 @@ def tell_changes(competition: Competition, entries: Sequence[Entry], now: dateti
             told.append((entry.pk, entry.rank, now))
         elif entry.told_rank is None:
             told.append((entry.pk, entry.rank, entry.told_at))  # where changes are counted from
-    db.update_rows(Entry, ["told_rank", "told_at"], told, same={}, where={})
+    db.update_rows(Entry, ["told_rank", "told_at"], told)
     send(messages, cancel_key=competition.cancel_key, expires_at=now + UPDATE_LIFETIME)
 
 

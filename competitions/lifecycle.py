@@ -4,7 +4,6 @@ import logging
 from datetime import datetime
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +13,7 @@ from competitions import leaderboard
 from competitions.models import Competition, Entry
 from competitions.notification_types import CompetitionUpdate
 from notifications import dispatcher
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Recipient
 from portfolios.models import Portfolio
 
@@ -32,11 +31,8 @@ def save(competition: Competition, **values: Any) -> Competition:
         if name in competition.fixed_fields and value != getattr(competition, name):
             raise Refused(name, f"Cannot change once the competition is {competition.status}.")
         setattr(competition, name, value)
-    try:
+    with within():
         competition.full_clean()
-    except ValidationError as error:
-        name, problems = next(iter(error.message_dict.items()))
-        raise Refused(name, problems[0]) from None
     _store(competition)
     return competition
 

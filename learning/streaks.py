@@ -58,8 +58,8 @@ def settle(locked: Sequence[Learner], new_quests: Mapping[int, set[date]], now: 
 
     names = _COUNTED + _MOVED
     rows = [(each.pk, *(getattr(each, name) for name in names)) for each in locked]
-    db.update_rows(Learner, names, rows, same={}, where={})
-    db.update_rows(ProtectionItem, ["used_on"], changed, same={}, where={})
+    db.update_rows(Learner, names, rows)
+    db.update_rows(ProtectionItem, ["used_on"], changed)
     try:
         dispatcher.dispatch_many(messages)
     except dispatcher.Refused as refusal:

@@ -238,7 +238,7 @@ def _submission(
 
 def _accept_personal(plan: Plan, entries: list[_Entry], options: Options) -> Receipt | None:
     if entries[0].key:
-        keyed = {crypto.digest("personal", each.recipient_id, each.key): each for each in entries}
+        keyed = {_window_key(each): each for each in entries}
         won = windows.take((windows.Bid(key, plan.event.pk, None) for key in keyed), timezone.now())
         if not (entries := [entry for key, entry in keyed.items() if key in won]):
             return None
@@ -250,6 +250,11 @@ def _accept_personal(plan: Plan, entries: list[_Entry], options: Options) -> Rec
     own = [] if plan.type.secret_fields else [(entry.field, entry.data) for entry in entries]
     ids = [entry.recipient_id for entry in entries]
     return Receipt(acceptance.accept(plan, ids, personal=own, attachments=options.attachments))
+
+
+def _window_key(entry: _Entry) -> str:
+    # Led by the recipient, so that a chunk of people writes to a few pages of the index.
+    return f"{entry.recipient_id:010x}{crypto.digest('personal', entry.key)}"[:32]
 
 
 def _ids(tenant: Tenant, recipients: Some | None) -> list[int] | None:

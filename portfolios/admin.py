@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.admin import TabularInline
 
-from alerts.admin.base import PersonalAdmin, dollars, signed_percent
-from notifications.admin.base import ReadOnly
+from alerts.admin.base import dollars, signed_percent
+from notifications.admin.base import PersonalAdmin, ReadOnly
 from portfolios import valuation
 from portfolios.models import CENT, Achievement, Holding, Portfolio, Trade
 

@@ -135,4 +135,4 @@ def restate_holdings(instrument_id: int, history: splits.History, day: date, **_
         (id_, min(max(round(count / Fraction(SHARE_STEP)), 0) * SHARE_STEP, MOST_SHARES))
         for id_, count in counts.items()
     ]
-    db.update_rows(Holding, ["shares"], rows, same={}, where={})
+    db.update_rows(Holding, ["shares"], rows)

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
-from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -17,8 +15,6 @@ from tenders import merging
 from tenders.formats.notice import Reading
 from tenders.models import Alias, Notice, Source, Tender, TenderMatch
 from tenders.moments import Moment
-
-T = TypeVar("T")
 
 LOCK = ["tender catalogue"]  # held to write tenders, or tell people about them
 
@@ -47,7 +43,7 @@ def store(
 ) -> Tally:
     """With `notify`, what opens or changes is marked in the same transaction, for `radar.sweep`."""
     tally = tally or Tally()
-    for chunk in chunks(found, db.chunk_size() // 10):
+    for chunk in db.chunks(found, db.chunk_size() // 10):
         readings = [each for each in chunk if isinstance(each, Reading)]
         tally.read += len(readings)
         tally.refused += [each for each in chunk if isinstance(each, Refused)]
@@ -55,12 +51,6 @@ def store(
             db.lock(LOCK)
             _store({crypto.digest(each): each for each in readings}, notify, source, tally)
     return tally
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
 
 
 def out_of_date() -> QuerySet[TenderMatch]:
@@ -117,7 +107,7 @@ def _add(
 
     columns = [*values, "opened_at", "is_new", "source"]
     rows = [[tender.pk, *map(tender.serializable_value, columns)] for tender in updated]
-    db.update_rows(Tender, columns, rows, same={}, where={})
+    db.update_rows(Tender, columns, rows)
     Tender.objects.bulk_create(added)
     Alias.objects.bulk_create(aliases)
     Notice.objects.bulk_create(fresh)

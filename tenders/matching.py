@@ -32,7 +32,7 @@ class Hit(NamedTuple):
 
 def match(new_ids: list[int]) -> None:
     """A tender stays new until all of its matches are stored, so a crash only repeats work."""
-    for ids in catalogue.chunks(new_ids, TENDERS_AT_ONCE):
+    for ids in db.chunks(new_ids, TENDERS_AT_ONCE):
         delta, now = Tender.objects.filter(id__among=ids), timezone.now()
         record(_hits(index.Index(list(delta.order_by("id").values(*index.COLUMNS))), now), now)
         with transaction.atomic():

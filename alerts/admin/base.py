@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 
 from alerts.api.instruments import spelled
 from notifications.admin.base import ConsoleAdmin, badge
-from notifications.admin.base import PersonalAdmin as PersonalAdmin
 from notifications.infra.errors import Refused
 
 

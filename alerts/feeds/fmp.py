@@ -13,6 +13,7 @@ from alerts.feeds import rows
 from alerts.feeds.fmp_client import Client, Failed, Halt, NotInPlan, SymbolNotInPlan
 from alerts.market import companies, quotes, splits
 from alerts.models import FeedProblem, FmpAccount, Instrument
+from notifications.infra import db
 from notifications.infra.crypto import Unreadable
 
 SOURCE = "FMP"
@@ -81,7 +82,7 @@ class _Poll:
             return opening
         found: list[Any] = []
         try:
-            for batch in _batches(self._in_plan()):
+            for batch in db.chunks(self._in_plan(), BATCH):
                 found += self._quote_rows(batch)
         finally:
             # Together, so that moves from different batches make one notification.
@@ -89,7 +90,9 @@ class _Poll:
         if self.now >= last:
             return self.now + calendar.DAY
         wanted = self._in_plan()
-        cost = len(wanted if "batch-quote" in self.account.refused else list(_batches(wanted)))
+        cost = len(
+            wanted if "batch-quote" in self.account.refused else list(db.chunks(wanted, BATCH))
+        )
         return min(self.now + self._pause(last - opening, cost, QUOTES_SHARE), last)
 
     def splits(self) -> datetime:
@@ -109,7 +112,7 @@ class _Poll:
 
     def news(self) -> datetime:
         watched = Instrument.objects.filter(is_listed=True, watchers__isnull=False).distinct()
-        batches = list(_batches(sorted(watched.values_list("ticker", flat=True))))
+        batches = list(db.chunks(sorted(watched.values_list("ticker", flat=True)), BATCH))
         # Noted first, so that news which uses up a poll's calls does not use up the next one's.
         due = self.now + max(NEWS_EVERY, self._pause(calendar.DAY, len(batches), NEWS_SHARE))
         self.account.due["news"] = due.timestamp()
@@ -161,10 +164,6 @@ class _Poll:
         if not (self.account.calls_a_day and cost):
             return timedelta(0)
         return period / max(int(self.account.calls_a_day * share) // cost - 1, 1)
-
-
-def _batches(tickers: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (tickers[start : start + BATCH] for start in range(0, len(tickers), BATCH))
 
 
 def _renamed(row: dict[str, Any], *kept: str) -> dict[str, Any]:

@@ -58,7 +58,6 @@ def record_earnings(reports: Collection[Earnings]) -> None:
         EarningsReport,
         ["instrument", "day", "time"],
         [(*key, time) for key, time in times.items()],
-        same={},
         on_conflict='ON CONFLICT (instrument_id, day) DO UPDATE SET "time" = excluded."time" '
         "WHERE excluded.\"time\" <> ''",
     )
@@ -73,7 +72,6 @@ def record_scores(ratings: Collection[Rating]) -> None:
         Score,
         ["instrument", "day", "value"],
         [(*key, score) for key, score in scores.items()],
-        same={},
         on_conflict="ON CONFLICT (instrument_id, day) DO UPDATE SET value = excluded.value "
         f"WHERE {Score._meta.db_table}.value <> excluded.value",
         returning="instrument_id",
@@ -88,14 +86,13 @@ def record_news(items: Collection[News]) -> None:
     instruments = Instrument.ids({ticker for item in items for ticker in item.tickers})
     rows = list({item.url: (item.url, item.title, item.published_at) for item in items}.values())
     nothing = "ON CONFLICT DO NOTHING"
-    db.insert_rows(Article, ["url", "title", "published_at"], rows, same={}, on_conflict=nothing)
+    db.insert_rows(Article, ["url", "title", "published_at"], rows, on_conflict=nothing)
     articles = Article.objects.filter(url__among=[item.url for item in items])
     ids = dict(articles.values_list("url", "id"))
     linked = db.insert_rows(
         Article.instruments.through,
         ["article", "instrument"],
         [(ids[item.url], instruments[ticker]) for item in items for ticker in item.tickers],
-        same={},
         on_conflict=nothing,
         returning="article_id",
     )

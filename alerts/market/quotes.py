@@ -173,4 +173,4 @@ def _store(states: Mapping[int, _State]) -> None:
 
 def _name(names: Mapping[int, str]) -> None:
     """Fills in missing names, and leaves those that staff may have chosen."""
-    db.update_rows(Instrument, ["name"], list(names.items()), same={}, where={"name": ""})
+    db.update_rows(Instrument, ["name"], list(names.items()), where={"name": ""})

@@ -76,7 +76,6 @@ def record(announcements: Collection[Announcement]) -> None:
         Split,
         ["instrument", "day", "numerator", "denominator"],
         [(*key, *ratio.as_integer_ratio()) for key, ratio in ratios.items()],
-        same={},
         on_conflict="ON CONFLICT (instrument_id, day) DO UPDATE "
         "SET numerator = excluded.numerator, denominator = excluded.denominator "
         f"WHERE ({Split._meta.db_table}.numerator, {Split._meta.db_table}.denominator) "
@@ -117,9 +116,9 @@ def _restate_rules(quote: Quote, history: History) -> None:
             yield id_, level, history.factor(day, quote.day)
 
     targets = [(id_, price_after(level, factor)) for id_, level, factor in levels(PriceRule)]
-    db.update_rows(PriceRule, ["target"], targets, same={}, where={})
+    db.update_rows(PriceRule, ["target"], targets)
     volumes = [
         (id_, min(round(int(level) * factor), HIGHEST_VOLUME))
         for id_, level, factor in levels(VolumeRule)
     ]
-    db.update_rows(VolumeRule, ["threshold"], volumes, same={}, where={})
+    db.update_rows(VolumeRule, ["threshold"], volumes)

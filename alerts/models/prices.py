@@ -69,7 +69,7 @@ class Instrument(models.Model):
         """By ticker, adding those that are new."""
         ids = dict(cls.objects.filter(ticker__among=tickers).values_list("ticker", "id"))
         if new := [(ticker,) for ticker in sorted(set(tickers) - ids.keys())]:
-            db.insert_rows(cls, ["ticker"], new, same={}, on_conflict="ON CONFLICT DO NOTHING")
+            db.insert_rows(cls, ["ticker"], new, on_conflict="ON CONFLICT DO NOTHING")
             return cls.ids(tickers)
         return ids
 

@@ -67,7 +67,7 @@ def _check_volumes(instrument_ids: Collection[int], now: datetime) -> None:
     )
     passed = list(rules.values_list(*_WHOSE, "threshold", f"{_QUOTE}volume", f"{_QUOTE}day"))
     days = [(row[0], row[-1]) for row in passed]
-    db.update_rows(VolumeRule, ["fired_on"], days, same={"fired_at": now}, where={})
+    db.update_rows(VolumeRule, ["fired_on"], days, same={"fired_at": now})
     send(
         Person(recipient_id, tenant_id).gets(
             VolumeAlert(ticker=ticker, volume=volume, threshold=threshold, alert_id=id_),

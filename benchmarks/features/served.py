@@ -9,6 +9,7 @@ from django.utils.crypto import get_random_string
 from benchmarks.features import seeds
 from benchmarks.features.stopwatch import time_feature
 from benchmarks.inside import DATA, check_sent, is_busy
+from notifications.infra import db
 from notifications.models import (
     DeliveryRecord,
     Event,
@@ -44,10 +45,6 @@ def run(sizes, port, key):
     return {name: time_feature(sys.modules[__name__], name, n, server) for name, n in sizes.items()}
 
 
-def parts(items, most):
-    return [items[start : start + most] for start in range(0, len(items), most)]
-
-
 def settle():
     wait_until(lambda: not is_busy(), PATIENCE)
 
@@ -64,7 +61,7 @@ def forecast(size, timed, server):
 def subscribe(size, timed, server):
     server.ask("PUT", "topics/news", {})
     with timed():
-        for ids in parts([f"u{n}" for n in range(size)], settings.MAX_EVENT_RECIPIENTS):
+        for ids in db.chunks([f"u{n}" for n in range(size)], settings.MAX_EVENT_RECIPIENTS):
             server.ask("POST", "topics/news/subscribe", {"recipients": ids})
     assert Subscription.objects.count() == size
 
@@ -133,7 +130,7 @@ def bulk_recipients(size, timed, server):
         chooser["preferences"] = {"channels": {"sms": False}}
         owner["devices"] = [{"token": f"{owner['id']:x>160}", "platform": "android"}]
     with timed():
-        for part in parts(people, settings.MAX_BULK_ITEMS):
+        for part in db.chunks(people, settings.MAX_BULK_ITEMS):
             server.ask("POST", "recipients/bulk", {"recipients": part})
     added = Recipient.objects.filter(external_id__startswith="api")
     assert added.count() == 5 * added.filter(devices__isnull=False).count() == size

@@ -60,7 +60,7 @@ class TopicEndpoint(Endpoint):
 
 
 class Topics(TopicEndpoint):
-    @extend_schema(operation_id="topics_list", responses=page_of(TopicShape))
+    @extend_schema(responses=page_of(TopicShape))
     def get(self, request: Request) -> Response:
         return self.page(self.caller.tenant.topics.all(), present)
 

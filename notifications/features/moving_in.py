@@ -1,14 +1,13 @@
 """Recipients from another system, with their preferences and devices. Nothing is sent."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
 
 from notifications.features import devices, preferences
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import DeviceToken, Recipient, Tenant
 from notifications.models.recipient import GUEST_PREFIX
 from notifications.pipeline import contacts, profiles
@@ -43,13 +42,13 @@ class Move:
         draft = profiles.draft(id_, profile)
         if "attributes" in profile and id_ in self.known:
             profiles.apply(self.known[id_], profile)  # merged, they may be over the limit
-        with _under("preferences"):
+        with within("preferences"):
             choices = preferences.checked(choices, self.categories)
         if len(their_devices) > settings.MAX_DEVICES:
             raise Refused("devices", f"The limit is {settings.MAX_DEVICES} for each recipient.")
         drafts = []
         for index, device in enumerate(their_devices):
-            with _under(f"devices[{index}]"):
+            with within(f"devices[{index}]"):
                 drafts.append(devices.draft(**device))
         self.seen.add(id_)
         return Arrival(contacts.Contact(id_, id_, profile, draft), choices, drafts)
@@ -66,11 +65,3 @@ class Move:
                 device.recipient_id = keys[arrival.contact.id]
         devices.register_many(self.tenant.pk, [d for each in arrivals for d in each.devices])
         return [each.contact.id not in self.known for each in arrivals]
-
-
-@contextmanager
-def _under(field: str) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        raise Refused(f"{field}.{refusal.field}", refusal.problem) from None

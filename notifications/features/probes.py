@@ -2,10 +2,9 @@
 
 import secrets
 
-from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Channel, Destination, Provider, Recipient, Tenant
 from notifications.models.recipient import e164
 from notifications.pipeline import breaker, providers
@@ -33,14 +32,12 @@ def of_destination(destination: Destination) -> Result:
 
 
 def _address(provider: Provider, tenant: Tenant, to: str) -> Address:
-    try:
+    with within("to"):
         if provider.channel == Channel.SMS:
             return Address(e164(to))
         if provider.channel == Channel.EMAIL:
             validate_email(to)
             return Address(to)
-    except ValidationError as error:
-        raise Refused("to", error.messages[0]) from None
     people = list(Recipient.objects.filter(tenant=tenant, external_id=to))
     networks = connector(provider.channel, provider.kind).networks
     for addresses in TRANSPORTS[provider.channel].addresses(people).values():

@@ -2,22 +2,18 @@
 
 from collections.abc import Iterable
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from notifications.infra import db
-from notifications.infra.errors import Refused
+from notifications.infra.errors import within
 from notifications.models import Recipient, Subscription, Tenant, Topic
 from notifications.pipeline import contacts
 
 
 def put(tenant: Tenant, key: str, name: str | None = None) -> tuple[Topic, bool]:
     """Creates or renames a topic, and says whether it is new."""
-    try:
+    with within():
         Topic(key=key, name=name or "").clean_fields(exclude=["tenant"])
-    except ValidationError as error:
-        field, messages = next(iter(error.message_dict.items()))
-        raise Refused(field, messages[0]) from None
     return tenant.topics.update_or_create(key=key, defaults={} if name is None else {"name": name})
 
 

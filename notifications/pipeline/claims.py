@@ -70,7 +70,7 @@ class Lease:
 
         lapsed = {claim.id: claim.lapses + 1 for claim in claims if claim.status == Status.QUEUED}
         counts = list(lapsed.items())
-        db.update_rows(DeliveryRecord, ["lapses"], counts, same={}, where={})
+        db.update_rows(DeliveryRecord, ["lapses"], counts)
         set_aside = {id_: change for id_, n in counts if (change := self._after_lapses(n, now))}
         self.settle(set_aside)
         return [claim for claim in claims if claim.id not in set_aside]

@@ -202,5 +202,5 @@ def _store(contacts: Sequence[Contact], tenant: Tenant, may_update: bool) -> Non
         in_order = Recipient.objects.filter(id__among=ids).order_by("id")
         list(in_order.select_for_update(no_key=True).values_list("id"))
     for fields, rows in updates.items():
-        db.update_rows(Recipient, fields, rows, same={}, where={})
+        db.update_rows(Recipient, fields, rows)
         profiles.follow_changes([row[0] for row in rows], fields)

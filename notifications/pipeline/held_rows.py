@@ -93,4 +93,4 @@ def let_go(tenant_id: int, messages: Sequence[Message], now: datetime) -> None:
 
 
 def _update(names: list[str], rows: list[Any], **same: Any) -> None:
-    db.update_rows(DeliveryRecord, names, rows, same=same, where={})
+    db.update_rows(DeliveryRecord, names, rows, same=same)

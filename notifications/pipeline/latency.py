@@ -34,7 +34,6 @@ def store() -> None:
         ("provider_id", "channel", "verdict", "bucket", "number", "seconds"),
         # One order for everyone, so that none can deadlock.
         [(*key, len(each), sum(each)) for key, each in sorted(times.items())],
-        same={},
         on_conflict=(
             "ON CONFLICT (provider_id, channel, verdict, bucket) DO UPDATE SET "
             f"number = {TABLE}.number + excluded.number, "

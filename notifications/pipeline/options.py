@@ -13,7 +13,7 @@ from django.core.validators import validate_email
 from django.utils import timezone
 
 from notifications.infra import documents
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Channel
 from notifications.models.fields import validate_language
 from notifications.models.recipient import e164
@@ -50,11 +50,9 @@ class Options:
             raise Refused("channels", f"Must list one or more of {', '.join(Channel.values)}.")
         self._check_attachments()
         for name, check in (("language", validate_language), ("address", self._check_address)):
-            try:
-                if value := getattr(self, name):
+            if value := getattr(self, name):
+                with within(name):
                     check(value)
-            except ValidationError as error:
-                raise Refused(name, error.messages[0]) from None
 
     def signature(self) -> dict[str, Any]:
         """What tells this request from another, as plain data."""

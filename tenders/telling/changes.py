@@ -17,7 +17,7 @@ TENDERS_AT_ONCE = 20
 
 
 def send(changed_ids: list[int]) -> None:
-    for ids in catalogue.chunks(changed_ids, TENDERS_AT_ONCE):
+    for ids in db.chunks(changed_ids, TENDERS_AT_ONCE):
         refused: set[int] = set()
         while _send_some(ids, refused):
             pass

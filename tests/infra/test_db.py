@@ -43,7 +43,7 @@ def test_rows_come_back_as_they_were_written(tenant, values):
     assert stored.filter(name__among=[name for name, *_ in values]).count() == len(values)
 
     swapped = [(id_, *each) for id_, each in zip(sorted(ids), values[::-1], strict=True)]
-    database.update_rows(Recipient, names, swapped, same={}, where={})
+    database.update_rows(Recipient, names, swapped)
     assert list(stored.values_list(*names)) == values[::-1]
 
 
@@ -58,7 +58,7 @@ def test_times_uuids_and_nulls_are_stored_as_the_orm_stores_them(db):
 def test_an_update_reports_only_the_rows_that_met_its_condition(db):
     on, off = many_recipients(1)[0], many_recipients(1, is_active=False)[0]
     rows = [(on.pk, "New"), (off.pk, "New")]
-    met = database.update_rows(Recipient, ["name"], rows, same={}, where={"is_active": True})
+    met = database.update_rows(Recipient, ["name"], rows, where={"is_active": True})
     assert met == [on.pk] == [each.pk for each in Recipient.objects.filter(name="New")]
 
 

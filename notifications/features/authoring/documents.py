@@ -1,16 +1,14 @@
 """Types and categories as JSON, the same in the API and in exported files."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models, transaction
 
 from notifications.features.authoring import catalogue
 from notifications.infra import db, documents
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Category, Channel, DataField, NotificationType, Nudge, TypeChannel
 from notifications.models.fields import language_tag, validate_language
 
@@ -79,20 +77,6 @@ def save_type(type_: NotificationType, given: Mapping[str, Any]) -> Notification
             _replace(type_, part, given[part])
     catalogue.check_type(type_, list(type_.data_fields.values_list("name", flat=True)))
     return NotificationType.objects.get(pk=type_.pk)
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Says where in a larger document a refusal arose."""
-    try:
-        yield
-    except Refused as refusal:
-        raise Refused(f"{place}.{refusal.field}".strip("."), refusal.problem) from None
-    except ValidationError as error:
-        name = min(getattr(error, "error_dict", [NON_FIELD_ERRORS]))
-        field = place if name == NON_FIELD_ERRORS else f"{place}.{name}".strip(".")
-        messages = error.message_dict[name] if hasattr(error, "error_dict") else error.messages
-        raise Refused(field, messages[0]) from None
 
 
 def objects(value: Any, place: str) -> Iterator[tuple[str, Document]]:

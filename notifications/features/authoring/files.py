@@ -11,7 +11,7 @@ from notifications.features.authoring import catalogue, documents, single_brace,
 from notifications.features.authoring.documents import Document
 from notifications.features.authoring.texts import Slot, Text
 from notifications.infra import documents as stored
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import TemplateVersion, Tenant
 from notifications.models.fields import validate_key
 from notifications.models.tenant import usable_by
@@ -88,7 +88,7 @@ def read(raw: bytes) -> Bundle:
 def _entries(templates: list[tuple[str, Document]]) -> list[Entry]:
     found: dict[tuple[str, Slot], Entry] = {}
     for place, given in templates:
-        with documents.within(place):
+        with within(place):
             entry = _entry(
                 place, single_brace.entry(given) if single_brace.is_one(given) else given
             )
@@ -103,7 +103,7 @@ def _entry(place: str, given: dict[str, Any]) -> Entry:
         raise Refused(name, "Is not a known field.")
     if not isinstance(key := given.get("type"), str):
         raise Refused("type", "Is required, as a string.")
-    with documents.within("type"):
+    with within("type"):
         validate_key(key)
     slot = Slot.read(given)
     return Entry(place, key, slot, texts.read(slot.channel, given))

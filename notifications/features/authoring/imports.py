@@ -23,7 +23,7 @@ from notifications.features.authoring.files import Bundle, Entry
 from notifications.features.authoring.risks import Risks
 from notifications.features.authoring.texts import Brief, Slot
 from notifications.infra import db
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Category, Channel, NotificationType, TemplateVersion, Tenant
 from notifications.rendering import RenderError
 
@@ -66,7 +66,7 @@ def run(
         _create_described(tenant, bundle, report)
         described = {given["key"]: given for _, given in bundle.types}
         for key, entries in by_type.items():
-            with documents.within(entries[0].place):
+            with within(entries[0].place):
                 type_ = _type_for(tenant, entries, described.get(key, {}), report)
             prefetch_related_objects([type_], "data_fields", "channels")
             entries = [each._replace(text=_unwrapped(type_, each.text)) for each in entries]
@@ -87,7 +87,7 @@ def _store(brief: Brief, entries: list[Entry], publish: bool, author: Any) -> di
         live = standings[slot].live if slot in standings else None
         statuses[slot] = "unchanged"
         if not versions.says(live, slot, text):
-            with documents.within(place):
+            with within(place):
                 checks.require(brief, slot, text)
             statuses[slot], changed[slot] = "changed" if live else "new", text
     if changed:
@@ -122,12 +122,12 @@ def _create_described(tenant: Tenant, bundle: Bundle, report: Report) -> None:
     known = list(catalogue.categories(tenant).values_list("key", flat=True))
     for place, given in bundle.categories:
         if given.get("key") not in known:
-            with documents.within(place):
+            with within(place):
                 category = documents.save_category(Category(tenant=tenant), given)
             report.changes.append(f"New category {category.key}.")
     known, made = list(catalogue.types(tenant).values_list("key", flat=True)), []
     for place, given in bundle.types:
-        with documents.within(place):
+        with within(place):
             if not isinstance(given.get("key"), str):
                 raise Refused("key", "Is required, as a string.")
             if given["key"] not in known:
@@ -135,7 +135,7 @@ def _create_described(tenant: Tenant, bundle: Bundle, report: Report) -> None:
                 made.append((place, type_, given.get("nudges", [])))
                 report.changes.append(f"New type {type_.key}.")
     for place, type_, nudges in made:  # last, since a follow-up may stand later in the file
-        with documents.within(place):
+        with within(place):
             documents.save_type(type_, {"nudges": nudges})
 
 

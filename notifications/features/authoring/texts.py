@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from django.core.exceptions import ValidationError
-
 from notifications.infra import documents
-from notifications.infra.errors import Refused
+from notifications.infra.errors import Refused, within
 from notifications.models import Channel, NotificationType, Template, TemplateVersion, Tenant
 from notifications.models.fields import language_tag, validate_language
 from notifications.pipeline.policy import NEVER_HELD
@@ -35,10 +33,8 @@ class Slot(NamedTuple):
         for_batch = given.get("for_batch", False)
         if channel not in Channel.values:
             raise Refused("channel", f"Must be one of {', '.join(Channel.values)}.")
-        try:
+        with within("language"):
             validate_language(language if isinstance(language, str) else "")
-        except ValidationError as error:
-            raise Refused("language", error.messages[0]) from None
         if not isinstance(for_batch, bool):
             raise Refused("for_batch", "Must be true or false.")
         if for_batch and channel in NEVER_HELD:
@@ -70,11 +66,8 @@ def read(channel: str, given: Mapping[str, Any]) -> Text:
         documents.check(value, name, levels=0)
         setattr(version, name, value.replace("\r\n", "\n"))
     version.check_size()
-    try:
+    with within():
         version.clean_fields(exclude=["template", "number"])
-    except ValidationError as error:
-        name, messages = min(error.message_dict.items())
-        raise Refused(name, messages[0]) from None
     if version.format == TemplateVersion.Format.HTML and channel != Channel.EMAIL:
         raise Refused("format", "Only an email can be HTML.")
     return {name: str(value) for name, value in version.text.items()}

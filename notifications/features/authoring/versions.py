@@ -103,7 +103,7 @@ def save(
         if publish and template.draft:
             template.published, template.draft = template.draft, None
     rows = [(each.pk, each.published_id, each.draft_id) for each in own.values()]
-    db.update_rows(Template, ("published", "draft"), rows, same={}, where={})
+    db.update_rows(Template, ("published", "draft"), rows)
     return own
 
 

@@ -30,9 +30,9 @@ def chunk_size() -> int:
     return 2000 if on_postgres() else 500
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int = 0) -> Iterator[list[T]]:
     rest = iter(items)
-    while chunk := list(islice(rest, chunk_size())):
+    while chunk := list(islice(rest, size or chunk_size())):
         yield chunk
 
 
@@ -41,7 +41,7 @@ def insert_rows(
     names: Sequence[str],
     rows: Sequence[Row],
     *,
-    same: Mapping[str, Any],
+    same: Mapping[str, Any] = {},
     on_conflict: str = "",
     params: Sequence[Any] = (),
     returning: str = "",
@@ -82,7 +82,7 @@ def together() -> Iterator[None]:
 
 def _insert_all(rows: list[models.Model]) -> None:
     names = [f.attname for f in rows[0]._meta.concrete_fields if not f.db_returning]
-    insert_rows(type(rows[0]), names, list(map(attrgetter(*names), rows)), same={})
+    insert_rows(type(rows[0]), names, list(map(attrgetter(*names), rows)))
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
@@ -103,8 +103,8 @@ def update_rows(
     names: Sequence[str],
     rows: Sequence[Row],
     *,
-    same: Mapping[str, Any],
-    where: Mapping[str, Any],
+    same: Mapping[str, Any] = {},
+    where: Mapping[str, Any] = {},
 ) -> list[Any]:
     """Updates rows given as `(id, *values of names)`. Returns the ids that matched `where`."""
     if not rows:
