@@ -64,6 +64,7 @@ services:
   channels:
     <<: *tocsin
     command: celery -A config worker -Q email,push,sms,slack,teams,webhook
+    cpu_shares: 335
 
   beat:
     <<: *tocsin

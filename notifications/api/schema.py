@@ -17,9 +17,9 @@ PROBLEMS = {
     "401": "The key or token is missing, revoked or expired.",
     "403": "The caller may not do this.",
     "404": "There is no such thing in the caller's tenant.",
-    "409": "The thing is not in a state that allows this.",
+    "409": "A delivery is not in a state to be retried.",
     "413": "The body is too large.",
-    "422": "A field or a parameter is wrong, and `errors` names it.",
+    "422": "A field or a parameter is wrong, or the thing's state forbids this. See `errors`.",
     "429": "Too many requests. `Retry-After` says how many seconds to wait.",
     "503": "The database or the identity provider is not answering.",
 }

@@ -2,6 +2,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from alerts.market import history
 from notifications.management.base import PlainCommand
 
@@ -24,4 +26,5 @@ class Command(PlainCommand):
         replay = history.replay(day)
         if replay.left_live:
             self.stderr.write(f"Left with their later, live prices: {', '.join(replay.left_live)}")
-        self.stdout.write(f"Replayed {day} for {len(replay.replayed):,} tickers.")
+        count = len(replay.replayed)
+        self.stdout.write(f"Replayed {day} for {count:,} ticker{pluralize(count)}.")

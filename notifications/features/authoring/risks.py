@@ -31,10 +31,10 @@ class Risks:
                 failures[error.variable, str(error)] += count
         total = sum(count for _, count in self._recent)
         for (name, message), count in failures.items():
-            fault = f"lack '{name}'" if name else f"fail ({message})"
-            found[name or message] = (
-                f"{count} of the last {total} events {fault}. Events like them will be refused."
-            )
+            lack, fail = ("lacks", "fails") if count == 1 else ("lack", "fail")
+            fault = f"{lack} '{name}'" if name else f"{fail} ({message})"
+            which = f"{count} of the last {total} events" if total > 1 else "The last event"
+            found[name or message] = f"{which} {fault}. Any like that will be refused."
         if error := self._failure(slot, text, sample):
             found.setdefault(error.variable or str(error), f"The sample data fails: {error}.")
         for field in variables.fields(self._brief):

@@ -2,7 +2,6 @@
 
 from django.core.management import CommandError, CommandParser
 
-from notifications.features import defaults
 from notifications.models import Tenant
 
 
@@ -11,8 +10,6 @@ def add_option(parser: CommandParser) -> None:
 
 
 def find(slug: str | None) -> Tenant:
-    if not defaults.database_is_current():
-        raise CommandError("The database is not up to date: run `manage.py migrate`.")
     tenant = Tenant.objects.filter(slug=slug).first() if slug else Tenant.default()
     if tenant is None:
         raise CommandError(f"There is no tenant with the slug '{slug}'.")

@@ -1,14 +1,15 @@
 from argparse import FileType
 from typing import IO, Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from notifications.features.authoring import files, imports
 from notifications.infra.errors import Refused
+from notifications.management.base import PlainCommand
 from notifications.management.commands import _tenants
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Import templates from a JSON file, creating the types and fields that they need."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -18,6 +19,7 @@ class Command(BaseCommand):
         _tenants.add_option(parser)
 
     def handle(self, *args: Any, file: IO[bytes], **options: Any) -> None:
+        self.need_current_database()
         tenant = _tenants.find(options["tenant"])
         try:
             with file:

@@ -1,14 +1,12 @@
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from notifications.features.authoring import imports
-from notifications.management.commands import _tenants
+from notifications.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Add the built-in templates that are missing. No edit is overwritten."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        _tenants.find(None)  # says so if the database has not been migrated
+        self.need_current_database()
         self.stdout.write(f"Built-in texts added or updated: {imports.seed()}.")

@@ -92,7 +92,7 @@ def test_publishing_counts_the_recent_events_that_lack_a_variable(brief, ana):
     dispatcher.dispatch_many([dispatcher.Personal(Payload("order", {"total": 3}), ana)])
     fan_out()
     assert risks(brief, "{{ note }}") == [
-        "2 of the last 3 events lack 'note'. Events like them will be refused."
+        "2 of the last 3 events lack 'note'. Any like that will be refused."
     ]
     assert risks(brief, "{{ total }}{{ note | default('') }}") == []
 
