@@ -97,7 +97,12 @@ else:
         }
     }
     CELERY_BROKER_URL = REDIS_URL = env.text("REDIS_URL")
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 10}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 5,
+        "socket_timeout": 10,
+        # Or a worker that loses Redis tries to hand its wake-ups back to it, and dies of that.
+        "ack_emulation": False,
+    }
 
 # HTTPS ends at a proxy. Services and probes may call behind it, so only people are redirected.
 

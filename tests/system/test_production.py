@@ -1,7 +1,10 @@
 import os
 from collections import Counter
 
+import psycopg
 import pytest
+import redis
+from celery import Celery
 
 from tests.support.installation import Installation, fresh_database
 from tests.support.services import free_port, wait_until
@@ -42,6 +45,27 @@ def test_what_is_accepted_while_redis_is_down_is_sent_when_it_returns(production
         assert feed.next(60)["notification"]["title"] == "During"
     production.finished(event_id, 60)
     assert [each.subject for each in mail.received] == ["Before", "During"]
+
+
+def test_a_worker_with_wake_ups_in_hand_outlives_redis(production):
+    production.serve()
+    [worker] = production.workers(1)
+    with (
+        psycopg.connect(production.environment["DATABASE_URL"]) as database,
+        Celery(broker=production.redis.url, set_as_current=False, fixups=[]) as caller,
+        redis.Redis.from_url(production.redis.url) as broker,
+    ):
+        database.execute("LOCK TABLE notifications_audiencechunk")  # so that they queue up
+        for _ in range(3):
+            caller.send_task("notifications.fan_out", ["requests"], queue="requests")
+        wait_until(lambda: not broker.llen("requests"))
+        production.redis.stop()
+        worker.wait_for("Connection to broker lost")
+    production.redis.start()
+    event_id = production.send([{"id": "ana"}])
+    wait_until(lambda: worker.poll() is not None or production.inbox("ana"), 60)
+    assert worker.poll() is None, worker.output
+    production.finished(event_id)
 
 
 def test_twenty_identical_requests_at_once_make_one_event(production):
