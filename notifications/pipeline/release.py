@@ -68,7 +68,8 @@ def _step(tenant: Tenant, is_first: bool) -> bool:
         load = list(due.values_list("recipient", "crashes", "due_at")[: db.chunk_size()])
         if not load:
             return False
-        head, crashed, due_at = load[0]
+        head, _, due_at = load[0]
+        crashed = max(count for id_, count, _ in load if id_ == head)
         # Someone whose messages were in a crash goes alone, to spoil nobody else's.
         apart = {id_ for id_, count, _ in load if count}
         ids = {head} if crashed else {id_ for id_, _, _ in load} - apart

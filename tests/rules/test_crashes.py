@@ -129,6 +129,21 @@ def test_held_messages_that_cannot_be_released_end_dead_and_spoil_no_other_diges
     assert [mail.to for mail in smtp.received[2:]] == [ana.email]
 
 
+def test_someone_with_a_message_from_a_crash_behind_a_newer_one_gets_both(time, cursed, smtp, ana):
+    make_type("late", per_channel={"email": {"delay": timedelta(seconds=60)}})
+    time.send(ana, "One", "late")
+    time.wait(seconds=10)
+    time.send(ana, "Two", "late")
+    cursed[ana.pk] = Killed
+    time.clock.shift(timedelta(seconds=50))
+    assert restart_for(time, 5) == 1
+
+    cursed.clear()
+    time.clock.shift(timedelta(minutes=5))  # the worker stays down until both are due
+    restart_for(time, 60)
+    assert sorted(mail.subject for mail in smtp.received) == ["One", "Two"]
+
+
 def test_one_tenants_release_that_raises_delays_no_other(time, cursed, smtp, ana):
     stranger = RecipientFactory(tenant=TenantFactory())
     for person in (ana, stranger):
