@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
@@ -46,6 +46,8 @@ class Options:
                     raise Refused(field.name, "Needs a time zone, as in 2027-03-01T09:00:00Z.")
                 if abs(value - timezone.now()) > LATEST:
                     raise Refused(field.name, "Must be within ten years of now.")
+                # Within one zone, Python adds and compares by the wall clock.
+                setattr(self, field.name, value.astimezone(UTC))
         if self.channels is not None and not (self.channels and set(self.channels) <= {*Channel}):
             raise Refused("channels", f"Must list one or more of {', '.join(Channel.values)}.")
         self._check_attachments()

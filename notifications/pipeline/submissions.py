@@ -35,15 +35,18 @@ class Submission(NamedTuple):
     size: int
 
     @property
-    def is_small(self) -> bool:
-        return self.size <= audience.MOST_IN_A_REQUEST and self.found is None
+    def may_share(self) -> bool:
+        """Those who share a transaction also wait for each other's locks."""
+        is_small = self.size <= audience.MOST_IN_A_REQUEST and self.found is None
+        return is_small and not self.plan.type.is_urgent
 
 
 def store(submission: Submission) -> Receipt | Refused:
     """Outside a transaction, a tenant's small requests that coincide share one."""
-    if submission.is_small and transaction.get_autocommit():
-        return _carpool(submission.plan.tenant.pk).take(submission)
-    return _store_or_split([submission])[0]
+    receipt = None
+    if submission.may_share and transaction.get_autocommit():
+        receipt = _carpool(submission.plan.tenant.pk).take(submission)
+    return receipt or _store_or_split([submission])[0]
 
 
 def store_each(submissions: Iterable[Submission]) -> list[Receipt | Refused]:
@@ -51,8 +54,21 @@ def store_each(submissions: Iterable[Submission]) -> list[Receipt | Refused]:
 
 
 @cache
-def _carpool(tenant_id: int) -> Carpool[Submission, Receipt | Refused]:
-    return Carpool(store_each)
+def _carpool(tenant_id: int) -> Carpool[Submission, Receipt | Refused | None]:
+    return Carpool(_store_for_strangers)
+
+
+def _store_for_strangers(submissions: list[Submission]) -> list[Receipt | Refused | None]:
+    """Gives None to each in a group that failed. Its caller tries alone, and gets its own error."""
+    if len(submissions) == 1:
+        return [*_store_or_split(submissions)]
+    results: list[Receipt | Refused | None] = []
+    for group in _groups(submissions):
+        try:
+            results += _store(group)
+        except Exception:
+            results += [None] * len(group)
+    return results
 
 
 def _groups(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
@@ -77,9 +93,10 @@ class _Group:
     def admits(self, new: Submission) -> bool:
         if not self.members:
             return True
-        first = self.members[0]
+        first, last = self.members[0], self.members[-1]
         return (
             len(self.members) < MOST_IN_A_GROUP
+            and last.found is None  # or it would find those whom later requests create
             and self._size + new.size <= db.chunk_size()
             and (new.plan.tenant, new.may_update) == (first.plan.tenant, first.may_update)
             and not (new.signature and new.signature.bid.key in self._keys)

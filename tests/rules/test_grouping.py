@@ -1,7 +1,9 @@
 """Requests that share a transaction end as they would have one after another."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.db import connection, transaction
@@ -10,9 +12,13 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from notifications.dispatcher import Payload, Refused, dispatch, dispatch_each
+from notifications.infra import carpool
 from notifications.models import AudienceChunk, Event, Recipient, Window
+from notifications.pipeline import intake, submissions
 from tests import factories
+from tests.support.services import wait_until
 from tests.support.threads import at_once
+from tests.support.timeline import at
 
 ids = st.sampled_from(["ana", "ben", "cy"])
 emails = st.sampled_from(["ana@example.org", "x@example.org"])
@@ -115,3 +121,72 @@ def test_of_requests_that_coincide_each_gets_its_own_answer(transactional_db, ap
     assert all(status == (202 if number % 3 else 422) for number, status, _ in answers)
     stored = {str(event.pk): event.data["title"] for event in Event.objects.all()}
     assert stored == {id_: f"No. {number}" for number, _, id_ in answers if id_}
+
+
+def test_a_query_does_not_find_someone_whom_a_later_call_creates(comment, ana):
+    everyone = {**to(ana), "to": Recipient.objects.all()}
+    first, _ = dispatch_each([everyone, to({"id": "ben"})])
+    assert first.event.chunks.get().recipient_ids == [ana.pk]
+
+
+def test_the_two_times_that_a_clock_shows_when_it_goes_back_stay_apart(time, ana):
+    moments = [at("10-31 00:30"), at("10-31 01:30")]
+    local = [each.astimezone(ZoneInfo("Europe/London")) for each in moments]
+    dispatch_each({**to(ana), "send_at": each} for each in local)
+    assert sorted(Event.objects.values_list("send_at", flat=True)) == moments
+
+
+@pytest.fixture
+def coincide(transactional_db, tenant, monkeypatch):
+    """Dispatches calls from a thread each, so that they reach the carpool in this order."""
+    monkeypatch.setattr(carpool, "PATIENCE", 20)
+    pool = submissions._carpool(tenant.pk)
+
+    def send(call):
+        try:
+            return dispatch(**call)
+        finally:
+            connection.close()
+
+    def start(*calls):
+        sent = []
+
+        def have_arrived():
+            boarded = len(pool._boarding[0]) if pool._boarding else 0
+            return boarded + sum(each.done() for each in sent) == len(sent)
+
+        with pool._road:
+            for call in calls:
+                sent.append(threads.submit(send, call))
+                wait_until(have_arrived)
+        return sent
+
+    with ThreadPoolExecutor(8) as threads:
+        yield start
+
+
+def test_an_error_in_one_request_fails_none_that_came_with_it(coincide, ana, monkeypatch):
+    factories.make_type(is_mandatory=True)  # a caller's retry of one that was stored would repeat
+    rehearse = intake.rehearse
+    monkeypatch.setattr(
+        intake, "rehearse", lambda plan, own: 1 / 0 if plan.event.entity else rehearse(plan, own)
+    )
+    renamed = to({"id": "ana", "name": "Anna"})  # which starts a second group
+    sent = coincide(to(ana), renamed, {**to(ana), "entity": "faulty"})
+    assert [repr(each.exception()) for each in sent[:2]] == ["None", "None"]
+    assert isinstance(sent[2].exception(), ZeroDivisionError)
+    assert set(Event.objects.all()) == {each.result().event for each in sent[:2]}
+
+
+@pytest.mark.postgres
+def test_an_urgent_request_does_not_wait_for_a_lock_that_another_needs(coincide, ana):
+    factories.make_type()
+    factories.make_type("alarm", is_urgent=True)
+    ben = factories.RecipientFactory()
+    alarm = {"message": Payload("alarm", {"title": "Now"}), "to": ben}
+    with transaction.atomic():
+        Recipient.objects.filter(pk=ana.pk).update(name="Locked")
+        blocked, urgent = coincide(to({"id": "ana", "name": "Anna"}), alarm)
+        assert not urgent.result(timeout=3).duplicate
+        assert not blocked.done()
+    assert not blocked.result().duplicate
