@@ -1,8 +1,9 @@
-from a2wsgi import WSGIMiddleware
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.wsgi import get_wsgi_application
 from django.urls import path
+
+from notifications.infra.web_threads import WebThreads
 
 
 class Bare(AsyncJsonWebsocketConsumer):
@@ -22,7 +23,7 @@ class Feed(AsyncJsonWebsocketConsumer):
 
 application = ProtocolTypeRouter(
     {
-        "http": WSGIMiddleware(get_wsgi_application(), workers=8),  # as Tocsin serves it
+        "http": WebThreads(get_wsgi_application(), 8),  # as Tocsin serves it
         "websocket": URLRouter([path("ws/bare", Bare.as_asgi()), path("ws/feed", Feed.as_asgi())]),
     }
 )
