@@ -2,16 +2,21 @@
 
 import sys
 from contextlib import contextmanager
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 
 import time_machine
 from django.core.management import call_command
 from django.utils import timezone
 
+from alerts import calendar
+from alerts.models import DailyPrice, Instrument
+from benchmarks import rig
 from benchmarks.features import FEATURES, seeds
 from benchmarks.features.seeds import DAY
 from benchmarks.features.stopwatch import time_feature
 from benchmarks.inside import DATA, EVERYONE
+from competitions import tasks as competitions
+from competitions.models import Entry
 from config.worker import collect_garbage_rarely
 from learning import tasks as learning
 from learning.days import monday_of
@@ -20,6 +25,7 @@ from notifications.models import AudienceChunk, DeliveryRecord, Event, Notificat
 from notifications.pipeline import holds
 from notifications.tasks import sending
 from portfolios import tasks as portfolios
+from portfolios.models import Portfolio
 from tenders import tasks as tenders
 from tenders.models import TenderMatch
 
@@ -59,10 +65,43 @@ def dispatch_many(size, timed):
         dispatcher.dispatch_many(messages)
 
 
+def cancel(size, timed):
+    now = timezone.now()
+    waiting = {"lane": holds.lane_of(Tenant.default().pk), "due_at": now + DAY}
+    [id_] = seeds.messages([seeds.people(size)], now, {"in_inbox": True}, waiting)
+    with timed():
+        assert dispatcher.cancel(Event.objects.get(pk=id_)).deliveries == size
+
+
+def price_import(size, timed):
+    """A hundred trading days of each ticker."""
+    days = [day for n in range(200) if calendar.is_trading_day(day := date(2025, 1, 2) + n * DAY)]
+    rows = (f"P{n // 100},{days[n % 100]},{50 + n % 7}.25,{1000 + n}" for n in range(size))
+    with rig.folder() as folder:
+        (path := folder / "prices.csv").write_text("\n".join(["ticker,date,close,volume", *rows]))
+        with timed():
+            call_command("import_prices", path)
+    imported = Instrument.objects.filter(ticker__regex=r"^P\d+$")
+    assert DailyPrice.objects.filter(instrument__in=imported).count() == size
+    imported.delete()  # or the portfolios would hold them
+
+
 def portfolio_summaries(size, timed):
     close = seeds.portfolios(seeds.people(size))
     with time_machine.travel(close + DAY / 24), accepting(size, "portfolio_summary"), timed():
         portfolios.send_summaries()
+
+
+def competition_results(size, timed):
+    now = timezone.now()
+    cup = Tenant.default().competitions.create(
+        name="Cup", status="running", starts_at=now - 7 * DAY, ends_at=now
+    )
+    seeds.portfolios(ids := seeds.people(size))
+    newest = Portfolio.objects.order_by("-id").values_list("recipient", "id")[: len(ids)]
+    seeds.insert(Entry, ["recipient", "portfolio"], newest, competition=cup.pk, value=0, rank=1)
+    with accepting(size, "competition_update"), timed():
+        competitions.advance_competitions()
 
 
 def learning_reminders(size, timed):

@@ -9,6 +9,7 @@ from django.utils.crypto import get_random_string
 from benchmarks.features import seeds
 from benchmarks.features.stopwatch import time_feature
 from benchmarks.inside import DATA, check_sent, is_busy
+from benchmarks.matching import World
 from notifications.infra import db
 from notifications.models import (
     DeliveryRecord,
@@ -19,6 +20,7 @@ from notifications.models import (
     Tenant,
 )
 from notifications.models.recipient_import import RecipientImport
+from tenders.models import Tender
 from tests.support.installation import Installation
 from tests.support.services import wait_until
 from tests.support.staff import list_of, signed_in
@@ -87,6 +89,31 @@ def bulk_events(size, timed, server):
     assert Notification.objects.filter(event__in=[each["id"] for each in results]).count() == size
 
 
+def resend(size, timed, server):
+    id_ = server.send([f"u{n}" for n in range(size)], "Again", channels=["in_app"])
+    settle()
+    with timed():
+        again = server.ask("POST", f"events/{id_}/resend", {})["id"]
+    settle()
+    check_sent(Event.objects.get(pk=again))
+
+
+def retract(size, timed, server):
+    id_ = server.send([f"u{n}" for n in range(size)], "A mistake", channels=["in_app"])
+    settle()
+    with timed():
+        assert server.ask("POST", f"events/{id_}/retract", {})["removed"] == size
+
+
+def otp(size, timed, server):
+    """One after another, each is asked for and then guessed at."""
+    with timed():
+        for n in range(size):
+            id_ = server.ask("POST", "otp", {"recipient": f"u{n}", "purpose": "login"})["id"]
+            assert server.ask("POST", "otp/verify", {"id": id_, "code": "0"})["status"] == "wrong"
+    settle()
+
+
 def resume(size, timed, server):
     """Someone with a long inbox comes back after missing `size` items."""
     seeds.long_inbox("away", 20 * size)
@@ -121,6 +148,28 @@ def erase(size, timed, server):
         server.ask("DELETE", "recipients/leaver")
     assert not any(m.objects.filter(recipient=id_).exists() for m in (Notification, DeliveryRecord))
     assert Event.objects.filter(data={}).count() == size
+
+
+def template_import(size, timed, server):
+    """Each new type has five languages on two channels. They are then exported."""
+    texts = [
+        {"name": f"imported{n}", "channel_id": channel, "language_id": language}
+        | {"subject": f"Order {n}", "message": f"{{name}}, order {{order}} is at step {n}."}
+        for n in range(size // 10)
+        for channel in ("email", "sms")
+        for language in ("en", "fr", "de", "es", "pt")
+    ]
+    with timed():
+        server.ask("POST", "templates/import", texts)
+        exported = server.ask("GET", "templates/export")["templates"]
+    assert sum(each["type"].startswith("imported") for each in exported) == size
+
+
+def tender_import(size, timed, server):
+    releases = list(map(World().release, range(size)))
+    with timed():
+        assert server.ask("POST", "tenders/history", {"releases": releases})["added"] == size
+    Tender.objects.all().delete()  # or the digests would draw on them
 
 
 def bulk_recipients(size, timed, server):
