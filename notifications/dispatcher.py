@@ -99,7 +99,7 @@ def dispatch_each(calls: Iterable[Mapping[str, Any]]) -> list[Receipt | Refused]
             try:
                 submission = _submission(find_type, **call)
             except Refused as refusal:
-                refusals.append(refusal)
+                refusals.append(refusal.with_traceback(None))  # its frames hold the whole call
             else:
                 refusals.append(None)
                 yield submission

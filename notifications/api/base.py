@@ -46,6 +46,11 @@ class Endpoint(APIView):
     def body(self) -> dict[str, Any]:
         return codec.read_object(self.request)
 
+    def finalize_response(self, *args: Any, **kwargs: Any) -> Response:
+        # A view and its request refer to each other, so the body would wait for a full collection.
+        vars(self).pop("body", None)
+        return super().finalize_response(*args, **kwargs)
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return codec.Renderer(), codec.Renderer.media_type
 

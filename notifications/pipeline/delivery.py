@@ -26,7 +26,8 @@ from notifications.pipeline.results import Finished
 from notifications.transports import TRANSPORTS
 from notifications.transports.base import Result, Verdict
 
-TICK = 0.2  # results are stored at least this often, which bounds what a crash can repeat
+# Between storing results. With the time that takes, it bounds what a crash can repeat to 250 ms.
+TICK = 0.1
 # A message that has not started this long after its last check is handed back, to be checked
 # again. Leases are longer, so nothing starts on one that has lapsed.
 FRESH_FOR = 2.0
@@ -160,7 +161,7 @@ class _Run:
         granted, wait = rates.take(provider, self.lane.priority, len(messages))
         self._largest_claim = rates.most_at_once(provider.rate_limit)
         if granted < len(messages):
-            self._next_claim_at = time.monotonic() + min(max(wait, TICK / 2), 1)
+            self._next_claim_at = time.monotonic() + min(max(wait, TICK), 1)
             self._give_back(messages[granted:], None)
         return messages[:granted]
 

@@ -1,4 +1,6 @@
+import gc
 import json
+import tracemalloc
 
 import pytest
 
@@ -48,3 +50,19 @@ def test_a_bad_event_is_refused_by_its_cause_and_stores_nothing(api, case):
     assert (response.status_code, response["Content-Type"]) == (status, "application/problem+json")
     assert cause in response.json()["detail"]
     assert not any(model.objects.exists() for model in (Event, AudienceChunk, Recipient, Window))
+
+
+@pytest.mark.parametrize("is_bulk", [False, True])
+def test_a_huge_refused_body_is_freed_without_the_collector(api, is_bulk):
+    huge = {"type": "message", "to": [[]] * 50_000, "data": DATA}
+    request = ("events/bulk", {"events": [huge]}) if is_bulk else ("events", huge)
+    api.post(*request)  # loads the code
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert b"limit is 10000" in api.post(*request).content
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert kept < peak / 4
