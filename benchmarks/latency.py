@@ -40,9 +40,9 @@ def urgent(server_url, size):
     """An email's time to the server, during a broadcast by in-app and email and before it."""
     with FakeSmtp() as smtp, rig.tocsin(server_url, EMAIL_URL=smtp.url) as tocsin:
         smtp.received = arrivals = _Arrivals()
-        for line in (ROOT / "deploy/Procfile").read_text().splitlines():
-            if " worker " in line:
-                tocsin.run(line.split()[1:]).wait_for("[queues]")
+        lines = (ROOT / "deploy/Procfile").read_text().splitlines()
+        for worker in [tocsin.run(line.split()[1:]) for line in lines if " worker " in line]:
+            worker.wait_for("[queues]")
         idle, busy = rig.drive(tocsin, "inside.urgent_messages", size, IDLE_SAMPLES, GAP)
     assert len(arrivals) == len(set(arrivals)) == size
     return [rig.p99([arrivals.times[title] - at for title, at in each]) for each in (busy, idle)]

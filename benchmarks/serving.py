@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, cycle, islice
 
 import aiohttp
@@ -10,7 +11,6 @@ from benchmarks import content, rig
 
 CLIENTS = 8
 PEOPLE = 1000
-PAGES = 3000
 ROUNDS = 10
 UNLIMITED = {"MAX_CLIENT_REQUESTS": "1000000", "MAX_KEY_REQUESTS": "1000000"}  # but still counted
 
@@ -19,14 +19,15 @@ def feed(server_url, size):
     with rig.tocsin(server_url, **UNLIMITED) as tocsin, rig.stock(server_url) as stock:
         tokens = rig.drive(stock, "stock.inside.seed", PEOPLE, size // PEOPLE)
         sides = _inboxes(tocsin, size), _pages(f"{stock.url}/items", tokens)
-        return asyncio.run(_rates(sides, PAGES, _is_full))
+        return asyncio.run(_rates(sides, size * 3 // 100, _is_full))
 
 
 def feed_growth(server_url, size):
     """Milliseconds for a page. Each inbox grows tenfold with the table."""
     with rig.tocsin(server_url, **UNLIMITED) as large, rig.tocsin(server_url, **UNLIMITED) as small:
-        sides = _inboxes(large, size), _inboxes(small, size // 10)
-        return [1000 / rate for rate in asyncio.run(_rates(sides, PAGES, _is_full))]
+        with ThreadPoolExecutor() as threads:
+            sides = list(threads.map(_inboxes, (large, small), (size, size // 10)))
+        return [1000 / rate for rate in asyncio.run(_rates(sides, size * 3 // 1000, _is_full))]
 
 
 def accept(server_url, size):
