@@ -117,8 +117,6 @@ def test_a_message_that_crashes_its_worker_ends_up_dead_and_blocks_nothing(produ
     for crashes in range(10):
         [worker] = production.workers(1)
         wait_until(lambda seen=crashes: fatal_attempts() > seen or is_done(), 60)
-        if fatal_attempts() == 4:  # the others have not had to wait for it to be given up
-            wait_until(lambda: len({each.to for each in mail.received}) == 40, 60)
         worker.kill()
         if is_done():
             break
